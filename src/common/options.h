@@ -1,0 +1,82 @@
+/*
+ * options.h
+ *		dbt's commands and flags.  One table serves the SQL functions, schedules and the client.
+ */
+#ifndef XFORM_OPTIONS_H
+#define XFORM_OPTIONS_H
+
+#include "common/runtime.h"
+
+typedef enum Command
+{
+	COMMAND_BUILD,
+	COMMAND_RUN,
+	COMMAND_TEST,
+	COMMAND_SEED,
+	COMMAND_SNAPSHOT,
+	COMMAND_FRESHNESS,
+	COMMAND_RETRY,
+	COMMAND_RUN_OPERATION,
+	COMMAND_LS,
+	COMMAND_COMPILE,
+	COMMAND_SHOW,
+	COMMAND_PARSE
+} Command;
+
+/* Text is NULL, and a number 0, when the option was not given and has no default. */
+typedef struct Options
+{
+	Command command;
+	const char *project;
+	const char *target;
+
+	/* Lists are separated by spaces. */
+	const char *selection;
+	const char *exclude;
+	const char *selector;
+	const char *indirect_selection;
+	const char *resource_type;
+	const char *exclude_resource_type;
+
+	/* YAML, and so JSON too. */
+	const char *vars;
+	const char *env;
+	const char *args;
+
+	const char *macro;
+	const char *inline_sql; /* --inline */
+	int row_limit;
+	const char *event_time_start;
+	const char *event_time_end;
+	const char *sample;
+	bool empty;
+	bool full_refresh;
+	bool store_failures;
+	bool adopt;
+	bool strict;
+	bool warn_error;
+	const char *warn_error_options;
+
+	int threads;
+	bool fail_fast;
+	bool quiet;
+	const char *mode;       /* "workers" or "inline" */
+	const char *on_failure; /* "raise" or "return" */
+} Options;
+
+/* dbt's name for it, as flags.WHICH has it. */
+extern const char *command_name(Command command);
+
+extern Options *options_create(Command command);
+
+/* Sets an option by its SQL name.  Raises if the command has no such option, or on a bad value. */
+extern void options_set(Options *options, const char *name, const char *value);
+
+/* Raises if options contradict each other. */
+extern void options_check(const Options *options);
+
+/* To and from dbt's command line, less the program's name: "build -s orders+". */
+extern Options *options_from_command_line(const char *line);
+extern char *options_to_command_line(const Options *options);
+
+#endif

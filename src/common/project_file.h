@@ -1,0 +1,26 @@
+/*
+ * project_file.h
+ *		Which files belong to a project, and under what path.
+ */
+#ifndef XFORM_PROJECT_FILE_H
+#define XFORM_PROJECT_FILE_H
+
+#define PROJECT_FILE_MAX_BYTES (256 * 1024 * 1024)
+
+typedef struct ProjectFile
+{
+	const char *path;    /* from the project's root, with forward slashes */
+	const char *content; /* UTF-8, as saved: it may have a BOM and CRLF */
+} ProjectFile;
+
+/* The stored spelling of a path.  Raises if it is empty or leaves the project. */
+extern char *project_file_normalize_path(const char *path);
+
+/* True for profiles.yml and .env, which are never stored. */
+extern bool project_file_holds_credentials(const char *path);
+
+/* Whether a loader that walks a folder should enter this folder, or take this file. */
+extern bool project_file_folder_is_wanted(const char *path);
+extern bool project_file_is_wanted(const char *path);
+
+#endif

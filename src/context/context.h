@@ -1,0 +1,68 @@
+/*
+ * context.h
+ *		The names that dbt gives to templates: ref, var, config, adapter, macros and the rest.
+ */
+#ifndef XFORM_CONTEXT_H
+#define XFORM_CONTEXT_H
+
+#include "manifest/invocation.h"
+#include "manifest/manifest.h"
+#include "nodes/bitmapset.h"
+
+/* Each name exists in some of these. */
+typedef enum Phase
+{
+	PHASE_PROJECT = 1 << 0,     /* dbt_project.yml, packages.yml, selectors.yml */
+	PHASE_PROPERTIES = 1 << 1,  /* property files */
+	PHASE_DESCRIPTION = 1 << 2, /* descriptions, which add doc() */
+	PHASE_NAMING = 1 << 3,      /* generate_schema_name and its kin */
+	PHASE_PARSE = 1 << 4,       /* a node's code, with execute false; runs no SQL */
+	PHASE_EXECUTE = 1 << 5
+} Phase;
+
+/* The only way back up to the stage that is rendering.  Members may be NULL. */
+typedef struct StageHooks
+{
+	void *stage;
+
+	/* PHASE_PARSE */
+	void (*record_reference)(void *stage, const Reference *reference);
+	void (*record_config)(void *stage, Value config, Place place);
+	void (*record_macro)(void *stage, const Macro *macro);
+
+	/* PHASE_EXECUTE: what ref() or source() gives for the node, whose own relation is passed. */
+	Value (*resolve_relation)(void *stage, const Resource *node, Value relation);
+} StageHooks;
+
+typedef struct ContextSpec
+{
+	Phase phase;
+	const Invocation *invocation;
+	const Manifest *manifest;  /* NULL in PHASE_PROJECT */
+	const Package *package;    /* whose vars and macros come first; may be NULL there too */
+	const Resource *node;      /* or NULL */
+	const Bitmapset *selected; /* for selected_resources */
+	StageHooks hooks;
+} ContextSpec;
+
+typedef struct Context Context;
+
+/* Cheap: names are made when first used.  It all lives in the current memory context. */
+extern Context *context_create(const ContextSpec *spec);
+extern Render *context_render(Context *context);
+
+/* Adds a name, such as sql or results, or overrides one. */
+extern void context_set(Context *context, const char *name, Value value);
+extern Value context_get(Context *context, const char *name);
+
+/* The macro that this name, with or without "package.", means here; or NULL. */
+extern const Macro *context_find_macro(Context *context, const char *name);
+extern Value context_call_macro(Context *context, const char *name, const Arguments *arguments);
+
+/*
+ * The project's or a package's macro that takes the place of this bundled one, by its name or
+ * through dispatch; or NULL, in which case a native shortcut may stand in for it.
+ */
+extern const Macro *context_find_override(Context *context, const char *name);
+
+#endif

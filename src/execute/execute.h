@@ -1,0 +1,37 @@
+/*
+ * execute.h
+ *		Running one node.  The same code serves workers and inline runs.
+ */
+#ifndef XFORM_EXECUTE_H
+#define XFORM_EXECUTE_H
+
+#include "manifest/invocation.h"
+#include "manifest/result.h"
+#include "nodes/bitmapset.h"
+
+typedef struct NodeTask
+{
+	const Manifest *manifest;
+	const Invocation *invocation;
+	const Bitmapset *selected;
+	const Resource *node;
+	const List *gates; /* tests that must pass before the node is published */
+	Value names;       /* a dict added to the context, such as on-run-end's results; or undefined */
+	Value retried;     /* the details of the failed result that is being retried, or undefined */
+} NodeTask;
+
+/*
+ * Runs a node of any type, on-run hooks included, in units of work of its own (transaction.h).
+ * Returns the node's result and then one for each gate, all saved in the history: a success in
+ * the transaction that published it.  Raises only when the run is cancelled.
+ */
+extern List *execute_node(const NodeTask *task);
+
+/* Creates the schemas that the selected nodes need.  Call it in a transaction. */
+extern void execute_create_schemas(const Manifest *manifest, const Invocation *invocation,
+                                   const Bitmapset *selected);
+
+/* Calls the macro of run-operation in a unit of work of its own.  Returns its error, or NULL. */
+extern char *execute_operation(const Manifest *manifest, const Invocation *invocation);
+
+#endif
