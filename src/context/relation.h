@@ -1,0 +1,69 @@
+/*
+ * relation.h
+ *		dbt's Relation: the name of a table, view or CTE, as templates hold it.
+ */
+#ifndef XFORM_RELATION_H
+#define XFORM_RELATION_H
+
+#include "manifest/node.h"
+#include "value/object.h"
+
+typedef enum NamePart
+{
+	PART_DATABASE,
+	PART_SCHEMA,
+	PART_IDENTIFIER,
+	PART_COUNT
+} NamePart;
+
+/* The server has taken the name Relation.  Immutable once it is in a value. */
+typedef struct RelationName
+{
+	const char *database; /* any of these may be NULL */
+	const char *schema;
+	const char *identifier;
+	const char *type; /* "table", "view", "materialized_view", "cte" ... or NULL */
+
+	/* By NamePart.  Zeroed, every part is printed, in quotes. */
+	bool omitted[PART_COUNT];
+	bool unquoted[PART_COUNT];
+
+	/* Either of these makes the relation print as a subquery. */
+	bool empty;
+	const char *filter; /* a condition on its rows, or NULL */
+} RelationName;
+
+/* The strings are not copied. */
+extern Value relation_to_value(RelationName name);
+
+/* NULL unless the value is a relation. */
+extern const RelationName *relation_from_value(Value value);
+
+/* The name of a node's relation, with no type, quoted as the node's "quoting" says. */
+extern RelationName relation_of_node(const Resource *node);
+
+/* The name and type of an existing relation. */
+extern RelationName relation_of_oid(Oid relid);
+
+/* The CTE that stands for the node, if it is ephemeral or has a stand-in. */
+extern RelationName relation_of_cte(const Resource *node);
+
+/* "database"."schema"."identifier", never a subquery: dbt's relation_name. */
+extern char *relation_render(const RelationName *name);
+
+/* One part as the server reads it: folded to lower case unless it is quoted.  May be NULL. */
+extern const char *relation_stored_part(const RelationName *name, NamePart part);
+
+/* The relation that the name means in SQL, or InvalidOid.  Takes no lock. */
+extern Oid relation_find(const RelationName *name);
+
+/* dbt's name for a relkind: "table", "view" or "materialized_view"; NULL for an index and so on. */
+extern const char *relation_type_of_kind(char relkind);
+
+/* The identifier in double quotes, needed or not, as dbt writes names. */
+extern char *relation_quote(const char *identifier);
+
+/* api.Relation */
+extern Value relation_class_value(void);
+
+#endif
