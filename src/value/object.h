@@ -37,15 +37,22 @@ typedef struct ObjectClass
 	Value (*get_attribute)(Object *self, const char *name);
 	Value (*get_item)(Object *self, Value key);
 	Value (*call)(Render *render, Object *self, const Arguments *arguments);
-	Value (*to_list)(Object *self); /* iteration, length and "in" */
+	Value (*to_list)(Object *self);             /* iteration, length and "in" */
+	int64 (*length)(Object *self);              /* if quicker than to_list */
+	bool (*contains)(Object *self, Value item); /* likewise */
+	bool (*next)(Object *self, Value *item);    /* for one-pass iterators, in place of to_list */
 	bool (*is_true)(Object *self);
 	void (*print)(StringInfo out, Object *self);
 	void (*repr)(StringInfo out, Object *self);
+	void (*format)(StringInfo out, Object *self, const char *spec); /* "{:spec}".format() */
 	bool (*equals)(Object *self, Value other);
 	int (*compare)(Object *self, Value other);
 	uint32 (*hash)(Object *self);
 	Value (*operate)(Operator op, Value a, Value b); /* undefined if it does not apply */
+	Value (*negate)(Object *self);
 	Value (*to_plain)(Object *self); /* stands in for the object in JSON, copies and packs */
+	Value (*to_parts)(Object *self); /* plain values from which from_parts makes an equal object */
+	Value (*from_parts)(Value parts);
 	bool is_mapping;
 } ObjectClass;
 
@@ -56,6 +63,20 @@ struct Object
 };
 
 /* The value's object if it is of this class, else NULL. */
-extern void *value_as_object(Value value, const ObjectClass *class);
+static inline void *
+value_as_object(Value value, const ObjectClass *class)
+{
+	return value.kind == VALUE_OBJECT && value.object->class == class ? value.object : NULL;
+}
+
+/* A zeroed object, whose struct has this size. */
+static inline void *
+object_create(const ObjectClass *class, Size size)
+{
+	Object *object = palloc0(size);
+
+	object->class = class;
+	return object;
+}
 
 #endif

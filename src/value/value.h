@@ -32,8 +32,8 @@ typedef struct Object Object;
 
 typedef struct Value
 {
-	uint8 kind; /* a ValueKind */
-	uint8 flags;
+	uint8 kind;    /* a ValueKind */
+	uint8 flags;   /* the template engine's; copies keep them, and all else ignores them */
 	uint32 length; /* of a string, in bytes */
 	union
 	{
@@ -84,47 +84,147 @@ struct ValueDict
 	     entry < entry##_end; entry++)
 
 /* Scalars.  Strings are not copied; value_string(NULL) is none. */
-extern Value value_bool(bool boolean);
-extern Value value_int(int64 integer);
-extern Value value_float(double real);
-extern Value value_string(const char *string);
+static inline Value
+value_bool(bool boolean)
+{
+	return (Value){.kind = VALUE_BOOL, .boolean = boolean};
+}
+
+static inline Value
+value_int(int64 integer)
+{
+	return (Value){.kind = VALUE_INT, .integer = integer};
+}
+
+static inline Value
+value_float(double real)
+{
+	return (Value){.kind = VALUE_FLOAT, .real = real};
+}
+
+static inline Value
+value_string(const char *string)
+{
+	if (string == NULL)
+		return NONE;
+	return (Value){.kind = VALUE_STRING, .length = (uint32) strlen(string), .string = string};
+}
+
+static inline Value
+value_from_buffer(const StringInfoData *buffer)
+{
+	return (Value){.kind = VALUE_STRING, .length = (uint32) buffer->len, .string = buffer->data};
+}
+
+static inline Value
+value_object(Object *object)
+{
+	return (Value){.kind = VALUE_OBJECT, .object = object};
+}
+
 extern Value value_string_copy(const char *bytes, size_t length);
-extern Value value_from_buffer(const StringInfoData *buffer);
-extern Value value_object(Object *object);
+
+static inline bool
+value_is_absent(Value value)
+{
+	return value.kind == VALUE_UNDEFINED || value.kind == VALUE_NONE;
+}
+
+static inline bool
+value_is_sequence(Value value)
+{
+	return value.kind == VALUE_LIST || value.kind == VALUE_TUPLE;
+}
 
 /* Lists and tuples.  The server owns the names list_append and list_length. */
 extern Value value_list(void);
+extern Value value_list_of(int count, const Value *items);
 extern Value value_tuple(int count, const Value *items);
+extern Value value_pair(Value first, Value second);
 extern void list_push(Value list, Value item);
-extern int list_count(Value sequence);
-extern const Value *list_items(Value sequence);
+extern void list_push_all(Value list, Value iterable);
+extern void list_insert_at(Value list, int index, Value item);
+extern Value list_remove_at(Value list, int index);
+extern void list_reverse(Value list);
+
+/* A stable sort in place by keys, a sequence of the same length; if undefined, by the items. */
+extern void list_sort_by(Value list, Value keys, bool reverse);
+
+static inline int
+list_count(Value sequence)
+{
+	return value_is_sequence(sequence) ? sequence.list->count : 0;
+}
+
+static inline const Value *
+list_items(Value sequence)
+{
+	return value_is_sequence(sequence) ? sequence.list->items : NULL;
+}
 
 /* Dicts.  A missing key, or a value that is no dict, gives undefined.  Keys are not copied. */
 extern Value value_dict(void);
-extern int dict_count(Value dict);
-extern DictEntry *dict_entries(Value dict);
+
+static inline int
+dict_count(Value dict)
+{
+	return dict.kind == VALUE_DICT ? dict.dict->count : 0;
+}
+
+static inline DictEntry *
+dict_entries(Value dict)
+{
+	return dict.kind == VALUE_DICT ? dict.dict->entries : NULL;
+}
+
 extern DictEntry *dict_find(Value dict, Value key);
 extern DictEntry *dict_put(Value dict, Value key, Value value);
 extern Value dict_get(Value dict, const char *key);
 extern const char *dict_get_string(Value dict, const char *key); /* NULL unless a string */
 extern void dict_set(Value dict, const char *key, Value value);
 extern bool dict_remove(Value dict, Value key);
+extern void dict_clear(Value dict);
+extern Value dict_copy(Value dict); /* shallow */
+
+/* The other is a mapping, an iterable of pairs, or absent.  Entries bring their lines along. */
 extern void dict_update(Value dict, Value other);
 
+/* New lists: of keys, of values, and of (key, value) tuples. */
+extern Value dict_keys(Value dict);
+extern Value dict_values(Value dict);
+extern Value dict_pairs(Value dict);
+
 /* Python's view of a value. */
-extern bool value_is_absent(Value value); /* undefined or none */
+extern bool value_is_mapping(Value value);
+extern bool value_is_iterable(Value value);
 extern bool value_is_true(Value value);
 extern bool value_equals(Value a, Value b);
-extern int value_compare(Value a, Value b);
+extern int value_compare(Value a, Value b); /* for sorting; operators use value_precedes() */
+extern bool value_precedes(Value a, Value b, bool or_equal); /* a < b, or a <= b */
 extern uint32 value_hash(Value value);
 extern bool value_contains(Value container, Value item);
 extern int64 value_length(Value value);
-extern Value value_to_list(Value iterable);
+extern Value value_to_list(Value iterable); /* a list or tuple gives itself, not a copy */
+extern Value value_to_dict(Value mapping);  /* a dict gives itself; else as dict() */
 extern const char *value_type_name(Value value);
 extern Value value_to_string(Value value);        /* str() */
 extern const char *value_to_cstring(Value value); /* str() */
 extern void value_print(StringInfo out, Value value);
 extern void value_repr(StringInfo out, Value value);
+extern const char *value_to_repr(Value value);
+
+/* Jinja's error for the use of an undefined value. */
+extern NO_RETURN void value_raise_undefined(Value value);
+
+/* Steps through any iterable, even an endless one.  It sees items appended to a list meanwhile. */
+typedef struct ValueCursor
+{
+	Value source;
+	int position;
+} ValueCursor;
+
+extern ValueCursor value_iterate(Value iterable);
+extern bool value_next(ValueCursor *cursor, Value *item);
 
 /* A deep copy into the current memory context. */
 extern Value value_copy(Value value);

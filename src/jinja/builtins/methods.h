@@ -1,0 +1,17 @@
+/*
+ * methods.h
+ *		The methods of Python's built-in types.
+ */
+#ifndef XFORM_METHODS_H
+#define XFORM_METHODS_H
+
+#include "value/object.h"
+
+extern const Builtin string_methods[];
+extern const Builtin list_methods[];
+extern const Builtin tuple_methods[];
+extern const Builtin dict_methods[];
+extern const Builtin integer_methods[]; /* bools have them too */
+extern const Builtin float_methods[];
+
+#endif

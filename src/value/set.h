@@ -1,0 +1,21 @@
+/*
+ * set.h
+ *		Python's set.  Its members keep the order in which they were added.
+ */
+#ifndef XFORM_SET_H
+#define XFORM_SET_H
+
+#include "value/object.h"
+
+extern const ObjectClass set_class;
+
+/* set(iterable); undefined gives an empty set. */
+extern Value value_set(Value iterable);
+
+/* False if the member was there already. */
+extern bool set_add(Value set, Value member);
+
+/* Whether the value may be a set's member or a dict's key. */
+extern bool value_is_hashable(Value value);
+
+#endif
