@@ -6,11 +6,21 @@
 #define XFORM_GRAPH_H
 
 #include "manifest/invocation.h"
-#include "manifest/manifest.h"
+#include "manifest/result.h"
 #include "nodes/bitmapset.h"
 
-/* The indexes of the nodes that the command's options select, of the types that it acts on. */
+/*
+ * The indexes of the nodes that the command's options select, of the types that it acts on.  Warns
+ * if there are none.  Ephemeral models are among them, as in dbt, though nothing builds them.
+ */
 extern Bitmapset *graph_select(const Manifest *manifest, const Invocation *invocation);
+
+/*
+ * What a retry runs, given the nodes that had a result and those of them that failed or were
+ * skipped.  A model that is built again must pass all its tests again, not just those it failed.
+ */
+extern Bitmapset *graph_select_retry(const Manifest *manifest, const Bitmapset *attempted,
+                                     const Bitmapset *unfinished);
 
 /*
  * A node to run, with the tests that must pass before it is published.  A step with no node only
@@ -22,7 +32,7 @@ typedef struct PlanStep
 	const Resource *node; /* or NULL */
 	List *gates;          /* of Resource; they are not steps themselves */
 	int prerequisites;    /* how many steps list this one as a follower */
-	List *followers;      /* of PlanStep: they wait for this one, and are skipped if it fails */
+	List *followers;      /* of PlanStep: they wait for this one */
 	int height;           /* the longest chain of steps from here */
 } PlanStep;
 
@@ -35,5 +45,11 @@ typedef struct Plan
 
 extern Plan *plan_create(const Manifest *manifest, const Invocation *invocation,
                          const Bitmapset *selected);
+
+/*
+ * Whether the followers of a step that ran are skipped, given the NodeResults of its node and
+ * gates.  The followers of a step that was itself skipped always are.
+ */
+extern bool plan_step_stops_followers(const PlanStep *step, const List *results);
 
 #endif

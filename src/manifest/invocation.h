@@ -31,6 +31,12 @@ typedef struct Invocation
 	int64 run_id; /* 0 for a command that changes nothing */
 } Invocation;
 
+/*
+ * A copy in which the "flags" of dbt_project.yml fill in the options that were not given.  Raises
+ * on a bad flag, and on bad warn_error_options from either place.
+ */
+extern Invocation *invocation_with_flags(const Invocation *invocation, Value flags);
+
 extern Value invocation_to_value(const Invocation *invocation);
 extern Invocation *invocation_from_value(Value value);
 

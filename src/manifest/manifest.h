@@ -47,6 +47,9 @@ extern void manifest_add_macro(Manifest *manifest, Macro *macro);
 
 /* Numbers the node and makes it known to the lookups, so add it once its names are final. */
 extern void manifest_add_node(Manifest *manifest, Resource *node);
+extern void manifest_add_disabled(Manifest *manifest, Resource *node);
+
+/* Does nothing if the edge is there already. */
 extern void manifest_add_edge(Resource *parent, Resource *child);
 
 extern const Package *manifest_root(const Manifest *manifest);
@@ -56,6 +59,11 @@ extern const Package *manifest_find_package(const Manifest *manifest, const char
 extern const Macro *manifest_find_macro(const Manifest *manifest, const char *package,
                                         const char *name);
 extern Resource *manifest_find_node(const Manifest *manifest, const char *unique_id);
+
+extern Resource *manifest_node(const Manifest *manifest, int index);
+
+/* An entry of "flags" in the root's dbt_project.yml, or undefined. */
+extern Value manifest_flag(const Manifest *manifest, const char *name);
 
 /* The macros of that name, in any package. */
 extern const List *manifest_macros_named(const Manifest *manifest, const char *name);
@@ -78,9 +86,15 @@ typedef struct Reference
 	Place place;
 } Reference;
 
-/* What the reference means to code in that package, by dbt's search order; or NULL. */
+/*
+ * What the reference means to code in that package, by dbt's search order; or NULL.  Raises if it
+ * could mean nodes of several other packages.
+ */
 extern Resource *manifest_resolve(const Manifest *manifest, const Reference *reference,
                                   const char *from_package);
+
+/* A disabled node that the reference would mean, or NULL. */
+extern Resource *manifest_resolve_disabled(const Manifest *manifest, const Reference *reference);
 
 /* Raises why it did not resolve: missing, with the nearest name, or disabled. */
 extern NO_RETURN void manifest_raise_unresolved(const Manifest *manifest,

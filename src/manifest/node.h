@@ -25,6 +25,24 @@ typedef enum ResourceType
 	RESOURCE_SAVED_QUERY
 } ResourceType;
 
+#define RESOURCE_TYPE_COUNT (RESOURCE_SAVED_QUERY + 1)
+
+/* Sets of types are bit masks. */
+#define TYPE_BIT(type) (1 << RESOURCE_##type)
+#define REFABLE_TYPES (TYPE_BIT(MODEL) | TYPE_BIT(SEED) | TYPE_BIT(SNAPSHOT))
+#define TEST_TYPES (TYPE_BIT(TEST) | TYPE_BIT(UNIT_TEST))
+
+/* The types under "nodes" in dbt's manifest; each other type has a section of its own. */
+#define NODE_SECTION_TYPES                                                                         \
+	(REFABLE_TYPES | TYPE_BIT(TEST) | TYPE_BIT(ANALYSIS) | TYPE_BIT(OPERATION))
+
+typedef enum NamePart
+{
+	NAME_DATABASE = 1 << 0,
+	NAME_SCHEMA = 1 << 1,
+	NAME_IDENTIFIER = 1 << 2
+} NamePart;
+
 /* The server has taken the name Node.  Fields are named as in dbt's manifest. */
 typedef struct Resource
 {
@@ -45,6 +63,7 @@ typedef struct Resource
 	const char *database;
 	const char *schema;
 	const char *alias;
+	int unquoted; /* the NameParts for which "quoting" is off; manifest_add_node() sets it */
 
 	Value config;     /* resolved, with defaults, and with dbt's spelling: "pre-hook" */
 	Value properties; /* its other fields in dbt's manifest: columns, test_metadata, version ... */
@@ -56,9 +75,38 @@ typedef struct Resource
 /* "model", "unit_test" ... */
 extern const char *resource_type_name(ResourceType type);
 
-extern bool node_is_materialized(const Resource *node, const char *materialization);
+/* Raises, with the nearest name, if there is no such type. */
+extern ResourceType resource_type_from_name(const char *name);
 
-/* A new dict, as "model" and "graph" show the node to templates. */
+extern bool node_is_one_of(const Resource *node, int types);
+extern bool node_is_materialized(const Resource *node, const char *materialization);
+extern bool node_is_ephemeral(const Resource *node);
+
+/* A field that dbt shows beside the config as well as in it; the property wins. */
+extern Value node_setting(const Resource *node, const char *key);
+extern Value node_tags(const Resource *node);
+
+/* A model's or unit test's version; absent if it has none. */
+extern Value node_version(const Resource *node);
+extern bool node_is_latest_version(const Resource *node);
+
+/* True for sources, functions, and all that is built as a table or view, stored failures too. */
+extern bool node_has_relation(const Resource *node);
+
+/* "database"."schema"."alias", as ref() prints it: fit for SQL. */
+extern char *node_relation_name(const Resource *node);
+
+/* The names as the catalog has them: folded where quoting is off. */
+extern const char *node_schema_name(const Resource *node);
+extern const char *node_table_name(const Resource *node);
+
+/* dbt's "checksum" field, of a seed's file or else of the code. */
+extern Value node_checksum(const Resource *node);
+
+/*
+ * A new dict, as "model" and "graph" show the node to templates.  A field that is missing from the
+ * properties is derived from the struct or the config, or else has dbt's default.
+ */
 extern Value node_to_value(const Resource *node);
 
 #endif
