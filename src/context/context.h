@@ -32,6 +32,9 @@ typedef struct StageHooks
 
 	/* PHASE_EXECUTE: what ref() or source() gives for the node, whose own relation is passed. */
 	Value (*resolve_relation)(void *stage, const Resource *node, Value relation);
+
+	/* PHASE_EXECUTE: a template is about to drop this relation, and will not use CASCADE. */
+	void (*drop_dependents)(void *stage, Oid relid);
 } StageHooks;
 
 typedef struct ContextSpec
@@ -42,18 +45,28 @@ typedef struct ContextSpec
 	const Package *package;    /* whose vars and macros come first; may be NULL there too */
 	const Resource *node;      /* or NULL */
 	const Bitmapset *selected; /* for selected_resources */
+	Value batch;               /* model.batch, or undefined */
 	StageHooks hooks;
 } ContextSpec;
 
 typedef struct Context Context;
 
-/* Cheap: names are made when first used.  It all lives in the current memory context. */
+/*
+ * Cheap: names are made when first used.  It all lives in the current memory context, and whatever
+ * is rendered with it must be allocated there too.
+ */
 extern Context *context_create(const ContextSpec *spec);
 extern Render *context_render(Context *context);
 
 /* Adds a name, such as sql or results, or overrides one. */
 extern void context_set(Context *context, const char *name, Value value);
 extern Value context_get(Context *context, const char *name);
+
+/* Sets sql, compiled_code and the fields of model that hold it. */
+extern void context_set_compiled_code(Context *context, const char *sql);
+
+/* Makes the macro, with or without "package.", return this value; or sets any other name to it. */
+extern void context_override(Context *context, const char *name, Value value);
 
 /* The macro that this name, with or without "package.", means here; or NULL. */
 extern const Macro *context_find_macro(Context *context, const char *name);
@@ -64,5 +77,13 @@ extern Value context_call_macro(Context *context, const char *name, const Argume
  * through dispatch; or NULL, in which case a native shortcut may stand in for it.
  */
 extern const Macro *context_find_override(Context *context, const char *name);
+
+/* The macro of a materialization, by dbt's order of preference; or NULL. */
+extern const Macro *context_find_materialization(Context *context, const char *name);
+
+/* Calls a macro that has been found.  Arguments may be NULL, here and above. */
+extern Value context_run_macro(Context *context, const Macro *macro, const Arguments *arguments);
+
+extern bool macro_is_bundled(const Macro *macro);
 
 #endif
