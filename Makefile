@@ -32,8 +32,13 @@ PROVE_FLAGS = -I test/perl
 
 EXTRA_CLEAN = $(EMBEDDED_MACROS) $(OBJS:.o=.d)
 
-PGXS := $(shell $(PG_CONFIG) --pgxs)
-include $(PGXS)
+# Without PGXS only the targets of development.mk work, and they install it.
+PGXS := $(wildcard $(shell $(PG_CONFIG) --pgxs 2>/dev/null))
+ifeq ($(PGXS),)
+all install:
+	$(error PostgreSQL's server development files are missing; see test/install-packages)
+endif
+include $(PGXS) test/development.mk
 -include $(OBJS:.o=.d)
 
 # The folders are prerequisites so that removing a file is noticed.
