@@ -8,6 +8,8 @@
 #ifndef XFORM_TRANSACTION_H
 #define XFORM_TRANSACTION_H
 
+#include <signal.h>
+
 /*
  * Runs work(arg), with a snapshot, and commits.  If it raises, rolls back and returns the error;
  * else returns NULL.  Inside another transaction this is a subtransaction.  A cancel of the run
@@ -29,5 +31,17 @@ extern void transaction_commit_so_far(void);
 
 /* Commits, runs work(arg) in a transaction with no snapshot, as VACUUM needs, and carries on. */
 extern void transaction_step_outside(void (*work)(void *), void *arg);
+
+/* In a worker, starts the clock and the statement_timeout of one of the project's statements. */
+extern void transaction_start_statement(void);
+
+/*
+ * A cancelled statement only fails its unit of work in a worker, until this flag is set: then the
+ * run itself has been cancelled.
+ */
+extern const volatile bool *transaction_run_is_cancelled;
+
+/* Set when a statement is cancelled because it waits for the session that waits for the run. */
+extern volatile sig_atomic_t transaction_is_blocked_by_caller;
 
 #endif

@@ -17,7 +17,7 @@ typedef struct ProjectFile
 extern char *project_file_normalize_path(const char *path);
 
 /* True for profiles.yml and .env, which are never stored. */
-extern bool project_file_holds_credentials(const char *path);
+extern bool project_file_holds_credentials(const ProjectFile *file);
 
 /* Whether a loader that walks a folder should enter this folder, or take this file. */
 extern bool project_file_folder_is_wanted(const char *path);

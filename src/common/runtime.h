@@ -37,6 +37,9 @@ extern NO_RETURN void runtime_raise(Fault fault, const char *format, ...) pg_att
 extern NO_RETURN void runtime_raise_with_hint(Fault fault, const char *hint, const char *format,
                                               ...) pg_attribute_printf(3, 4);
 
+/* Reports a doubt and carries on.  Like an error, it cites the current place. */
+extern void runtime_warn(const char *format, ...) pg_attribute_printf(1, 2);
+
 /* For loops whose length a user controls: honours a cancel and the memory limit. */
 extern void runtime_check_interrupts(void);
 
@@ -48,6 +51,18 @@ extern void runtime_check_allocation(Size count, Size item_size);
 
 /* Calls release(arg) when the current memory is freed, which may be after an error. */
 extern void runtime_on_free(void (*release)(void *), void *arg);
+
+/* How a time zone's clocks are set at some instant. */
+typedef struct ZoneRule
+{
+	const char *zone; /* its name, properly capitalized */
+	const char *abbreviation;
+	int offset; /* seconds east of Greenwich */
+	bool is_dst;
+} ZoneRule;
+
+/* A NULL zone is the local one.  False if there is no such zone. */
+extern bool runtime_zone_rule(const char *zone, int64 unix_seconds, ZoneRule *rule);
 
 /* A line of a project's file.  The path is from the project's root; NULL for bundled code. */
 typedef struct Place

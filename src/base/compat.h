@@ -1,0 +1,60 @@
+/*
+ * compat.h
+ *		The newest server API, supplied to older servers.  Dropping a version deletes its block.
+ */
+#ifndef XFORM_COMPAT_H
+#define XFORM_COMPAT_H
+
+#include "access/parallel.h"
+#include "catalog/pg_database.h"
+#include "catalog/pg_namespace.h"
+#include "miscadmin.h"
+#include "postmaster/bgworker.h"
+#include "utils/acl.h"
+#include "utils/guc.h"
+
+#if PG_VERSION_NUM >= 160000
+#include "varatt.h"
+#else
+#define member_can_set_role is_member_of_role
+#define check_can_set_role check_is_member_of_role
+
+static inline AclResult
+object_aclcheck(Oid catalog, Oid object, Oid role, AclMode mode)
+{
+	if (catalog == DatabaseRelationId)
+		return pg_database_aclcheck(object, role, mode);
+	Assert(catalog == NamespaceRelationId);
+	return pg_namespace_aclcheck(object, role, mode);
+}
+#endif
+
+/* Connects a background worker as a role that need not have LOGIN. */
+#if PG_VERSION_NUM >= 170000
+static inline void
+worker_connect_as(Oid database, Oid role, bool is_superuser)
+{
+	BackgroundWorkerInitializeConnectionByOid(database, role, BGWORKER_BYPASS_ROLELOGINCHECK);
+}
+#else
+#include "access/xact.h"
+
+/* Only parallel workers are spared the LOGIN check, so this starts as they do. */
+static inline void
+worker_connect_as(Oid database, Oid role, bool is_superuser)
+{
+	InitializingParallelWorker = true;
+	SetAuthenticatedUserId(role, is_superuser);
+	SetSessionAuthorization(role, is_superuser);
+	SetCurrentRoleId(InvalidOid, is_superuser);
+	BackgroundWorkerInitializeConnectionByOid(database, role, 0);
+	InitializingParallelWorker = false;
+
+	StartTransactionCommand();
+	SetConfigOption("session_authorization", GetUserNameFromId(role, false), PGC_BACKEND,
+	                PGC_S_OVERRIDE);
+	CommitTransactionCommand();
+}
+#endif
+
+#endif

@@ -1,0 +1,158 @@
+/*
+ * runtime.c
+ *		The server as host of the portable code.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "pgtime.h"
+#include "utils/memutils.h"
+
+#include "base/problem.h"
+#include "base/settings.h"
+
+static const int fault_sqlstates[] = {
+    [FAULT_SYNTAX] = ERRCODE_SYNTAX_ERROR,
+    [FAULT_UNDEFINED] = ERRCODE_UNDEFINED_OBJECT,
+    [FAULT_TYPE] = ERRCODE_DATATYPE_MISMATCH,
+    [FAULT_VALUE] = ERRCODE_INVALID_PARAMETER_VALUE,
+    [FAULT_LIMIT] = ERRCODE_PROGRAM_LIMIT_EXCEEDED,
+    [FAULT_UNSUPPORTED] = ERRCODE_FEATURE_NOT_SUPPORTED,
+    [FAULT_RAISED] = ERRCODE_RAISE_EXCEPTION,
+};
+
+static NO_RETURN void
+raise_fault(Fault fault, const char *message, const char *hint)
+{
+	ereport(ERROR, errcode(fault_sqlstates[fault]), errmsg_internal("%s", message),
+	        hint ? errhint("%s", hint) : 0);
+	pg_unreachable();
+}
+
+void
+runtime_raise(Fault fault, const char *format, ...)
+{
+	va_list args;
+	char *message;
+
+	va_start(args, format);
+	message = problem_format(format, args);
+	va_end(args);
+	raise_fault(fault, message, NULL);
+}
+
+void
+runtime_raise_with_hint(Fault fault, const char *hint, const char *format, ...)
+{
+	va_list args;
+	char *message;
+
+	va_start(args, format);
+	message = problem_format(format, args);
+	va_end(args);
+	raise_fault(fault, message, hint);
+}
+
+void
+runtime_check_allocation(Size count, Size item_size)
+{
+	Size limit = (Size) setting_template_memory_limit * 1024;
+	Size used = CurrentMemoryContext->mem_allocated;
+
+	if (used > limit || (item_size > 0 && count > (limit - used) / item_size))
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+		        errmsg("template needs more than %d MB of memory",
+		               setting_template_memory_limit / 1024),
+		        errhint("The limit is the setting xform.template_memory_limit."));
+}
+
+void
+runtime_check_interrupts(void)
+{
+	CHECK_FOR_INTERRUPTS();
+	runtime_check_allocation(0, 0);
+}
+
+void
+runtime_check_stack(void)
+{
+	check_stack_depth();
+}
+
+void
+runtime_on_free(void (*release)(void *), void *arg)
+{
+	MemoryContextCallback *callback = palloc(sizeof(MemoryContextCallback));
+
+	callback->func = release;
+	callback->arg = arg;
+	MemoryContextRegisterResetCallback(CurrentMemoryContext, callback);
+}
+
+bool
+runtime_zone_rule(const char *zone, int64 unix_seconds, ZoneRule *rule)
+{
+	pg_tz *tz = zone ? pg_tzset(zone) : session_timezone;
+	pg_time_t time = unix_seconds;
+	const struct pg_tm *clock = tz ? pg_localtime(&time, tz) : NULL;
+
+	if (clock == NULL)
+		return false;
+	*rule = (ZoneRule){.zone = pg_get_timezone_name(tz),
+	                   .abbreviation = clock->tm_zone,
+	                   .offset = (int) clock->tm_gmtoff,
+	                   .is_dst = clock->tm_isdst > 0};
+	return true;
+}
+
+/* problem_describe() reads these lines back. */
+static void
+cite_place(void *arg)
+{
+	const PlaceFrame *frame = arg;
+
+	if (frame->place.path && frame->macro)
+		errcontext(PLACE_PREFIX "%s:%d" MACRO_INFIX "%s", frame->place.path, frame->place.line,
+		           frame->macro);
+	else if (frame->place.path)
+		errcontext(PLACE_PREFIX "%s:%d", frame->place.path, frame->place.line);
+	else if (frame->macro)
+		errcontext("in bundled macro %s", frame->macro);
+}
+
+void
+place_push(PlaceFrame *frame, Place place, const char *macro)
+{
+	frame->place = place;
+	frame->macro = macro;
+	frame->callback.callback = cite_place;
+	frame->callback.arg = frame;
+	frame->callback.previous = error_context_stack;
+	error_context_stack = &frame->callback;
+}
+
+void
+place_pop(PlaceFrame *frame)
+{
+	error_context_stack = frame->callback.previous;
+}
+
+/* Clients show no context for a warning, so the place goes into its text. */
+void
+runtime_warn(const char *format, ...)
+{
+	ErrorData warning = {0};
+	Place place = {0};
+	va_list args;
+
+	for (ErrorContextCallback *entry = error_context_stack; entry && !place.path;
+	     entry = entry->previous)
+	{
+		if (entry->callback == cite_place)
+			place = ((const PlaceFrame *) entry->arg)->place;
+	}
+	va_start(args, format);
+	warning.message = problem_format(format, args);
+	va_end(args);
+	ereport(WARNING, errmsg_internal("%s", problem_describe(&warning, place)));
+}

@@ -1,0 +1,16 @@
+/*
+ * settings.h
+ *		The xform.* configuration parameters.
+ */
+#ifndef XFORM_SETTINGS_H
+#define XFORM_SETTINGS_H
+
+extern char *setting_project;
+extern int setting_template_memory_limit; /* kB */
+extern int setting_worker_wait_timeout;   /* ms */
+extern int setting_publish_timeout;       /* ms; 0 waits for ever */
+extern bool setting_allow_snapshot_drop;
+
+extern void settings_define(void);
+
+#endif

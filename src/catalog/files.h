@@ -1,0 +1,30 @@
+/*
+ * files.h
+ *		A project's files, and the versions of them that runs have used.
+ */
+#ifndef XFORM_FILES_H
+#define XFORM_FILES_H
+
+#include "catalog/project.h"
+#include "common/project_file.h"
+#include "nodes/pg_list.h"
+
+/* Raises, citing the line, unless the bytes are UTF-8 text within the size limit. */
+extern void files_check_content(const char *path, const char *content, size_t length);
+
+/* Adds or replaces a file.  False, after a notice, if it is one that is never stored. */
+extern bool files_put(const Project *project, const ProjectFile *file);
+
+extern bool files_exists(const Project *project, const char *path);
+extern void files_delete(const Project *project, const char *path);
+
+/* Deletes every file whose path is not in the list. */
+extern void files_keep_only(const Project *project, const List *paths);
+
+/* All of them at one instant, as a list of ProjectFile in order of path. */
+extern List *files_read(const char *project);
+
+/* The same, for a run: they are also kept for xform_code(), under the hash that is set. */
+extern List *files_read_and_keep(const char *project, const char **code_hash);
+
+#endif

@@ -1,0 +1,34 @@
+/*
+ * project.h
+ *		Projects, their owners, and who may use them.
+ */
+#ifndef XFORM_PROJECT_H
+#define XFORM_PROJECT_H
+
+typedef struct Project
+{
+	const char *name;
+	Oid owner; /* InvalidOid if the role has been dropped */
+} Project;
+
+/*
+ * Raises unless the project exists and the current user has its owner's privileges.  A NULL name
+ * means the current project.
+ */
+extern Project project_open(const char *name);
+
+/* The same, but a missing project is created for the current user, who must be allowed one. */
+extern Project project_open_or_create(const char *name);
+
+/* False if it does not exist, or is not the current user's to see. */
+extern bool project_is_visible(const char *name);
+
+/* These check that the current user may act as that owner. */
+extern void project_create(const char *name, Oid owner, const char *git_commit);
+extern void project_update(const Project *project, const char *name, Oid owner,
+                           const char *git_commit);
+
+/* Removes its files, targets and history; what it built stays. */
+extern void project_drop(const Project *project);
+
+#endif

@@ -1,0 +1,635 @@
+-- xform 1.0
+--
+-- 1. Tables, which only the extension reads and writes
+-- 2. Projects, files and targets
+-- 3. The parsed project
+-- 4. History
+-- 5. Commands that run
+-- 6. Commands that change nothing
+-- 7. Privileges
+
+\echo Use "CREATE EXTENSION xform" to load this file. \quit
+
+DO $$
+BEGIN
+    IF pg_catalog.getdatabaseencoding() NOT IN ('UTF8', 'SQL_ASCII') THEN
+        RAISE feature_not_supported USING
+            MESSAGE = pg_catalog.format('xform does not support the database encoding %s',
+                                        pg_catalog.getdatabaseencoding()),
+            HINT = 'Use a database with the encoding UTF8.';
+    END IF;
+END
+$$;
+
+CREATE SCHEMA xform;
+COMMENT ON SCHEMA xform IS 'dbt projects and their history';
+
+
+-- 1. Tables, which only the extension reads and writes
+
+CREATE FUNCTION xform.cluster_id() RETURNS bigint
+    AS 'MODULE_PATHNAME', 'xform_cluster_id' LANGUAGE C STABLE;
+COMMENT ON FUNCTION xform.cluster_id IS 'the system identifier, within which role OIDs hold';
+
+CREATE TABLE xform.stored_projects (
+    name text PRIMARY KEY CONSTRAINT name_is_not_empty CHECK (name <> ''),
+    owner_oid oid NOT NULL,
+    owner_name name NOT NULL,
+    cluster_id bigint NOT NULL DEFAULT xform.cluster_id(),
+    git_commit text,
+    created_at timestamptz NOT NULL DEFAULT now()
+);
+COMMENT ON TABLE xform.stored_projects IS 'private; see xform.projects';
+
+CREATE TABLE xform.stored_files (
+    project text REFERENCES xform.stored_projects ON UPDATE CASCADE ON DELETE CASCADE,
+    path text COLLATE "C",
+    content text NOT NULL,
+    hash bytea NOT NULL,
+    PRIMARY KEY (project, path)
+);
+COMMENT ON TABLE xform.stored_files IS 'private; see xform.files';
+
+CREATE TABLE xform.stored_targets (
+    project text REFERENCES xform.stored_projects ON UPDATE CASCADE ON DELETE CASCADE,
+    name text,
+    schema text NOT NULL
+        CONSTRAINT schema_has_1_to_63_bytes CHECK (octet_length(schema) BETWEEN 1 AND 63),
+    threads integer NOT NULL CONSTRAINT threads_is_positive CHECK (threads > 0),
+    timezone text,
+    vars jsonb NOT NULL CONSTRAINT vars_is_an_object CHECK (jsonb_typeof(vars) = 'object'),
+    env jsonb NOT NULL CONSTRAINT env_is_an_object CHECK (jsonb_typeof(env) = 'object'),
+    is_default boolean NOT NULL,
+    CONSTRAINT one_target_of_each_name PRIMARY KEY (project, name)
+);
+CREATE UNIQUE INDEX one_default_target ON xform.stored_targets (project) WHERE is_default;
+COMMENT ON TABLE xform.stored_targets IS 'private; see xform.targets';
+
+CREATE TABLE xform.stored_relations (
+    schema text COLLATE "C",
+    name text COLLATE "C",
+    relation regclass NOT NULL,
+    project text NOT NULL,
+    unique_id text NOT NULL,
+    notes jsonb NOT NULL,
+    PRIMARY KEY (schema, name)
+);
+COMMENT ON TABLE xform.stored_relations IS 'private; the relations that xform built';
+
+CREATE TABLE xform.stored_versions (
+    project text NOT NULL REFERENCES xform.stored_projects ON UPDATE CASCADE ON DELETE CASCADE,
+    code_hash text COLLATE "C" NOT NULL,
+    paths text[] NOT NULL,
+    hashes bytea[] NOT NULL
+);
+CREATE INDEX ON xform.stored_versions (project, code_hash);
+COMMENT ON TABLE xform.stored_versions IS 'private; each set of files that a run has used';
+
+CREATE TABLE xform.stored_contents (
+    project text NOT NULL REFERENCES xform.stored_projects ON UPDATE CASCADE ON DELETE CASCADE,
+    hash bytea NOT NULL,
+    content text NOT NULL
+);
+CREATE INDEX ON xform.stored_contents (project, hash);
+COMMENT ON TABLE xform.stored_contents IS 'private; the text of those files';
+
+CREATE TABLE xform.stored_runs (
+    run_id bigserial PRIMARY KEY,
+    project text NOT NULL REFERENCES xform.stored_projects ON UPDATE CASCADE ON DELETE CASCADE,
+    command text NOT NULL,
+    status text NOT NULL DEFAULT 'running',
+    started_at timestamptz NOT NULL,
+    finished_at timestamptz,
+    code_hash text,
+    git_commit text,
+    command_line text NOT NULL,
+    target text NOT NULL,
+    vars jsonb NOT NULL,
+    mode text NOT NULL,
+    retry_of bigint,
+    invocation_id uuid NOT NULL,
+    pid integer NOT NULL,
+    message text
+);
+CREATE INDEX ON xform.stored_runs (project, run_id);
+CREATE INDEX ON xform.stored_runs (project) WHERE status = 'running';
+COMMENT ON TABLE xform.stored_runs IS 'private; see xform.runs';
+
+CREATE TABLE xform.stored_results (
+    run_id bigint,
+    unique_id text COLLATE "C",
+    resource_type text NOT NULL,
+    name text NOT NULL,
+    status text NOT NULL,
+    failures bigint,
+    rows_affected bigint,
+    started_at timestamptz NOT NULL,
+    finished_at timestamptz NOT NULL,
+    message text,
+    compiled_sql text,
+    details jsonb,
+    PRIMARY KEY (run_id, unique_id)
+);
+COMMENT ON TABLE xform.stored_results IS 'private; see xform.results';
+
+SELECT pg_catalog.pg_extension_config_dump('xform.stored_projects', '');
+SELECT pg_catalog.pg_extension_config_dump('xform.stored_files', '');
+SELECT pg_catalog.pg_extension_config_dump('xform.stored_targets', '');
+SELECT pg_catalog.pg_extension_config_dump('xform.stored_relations', '');
+SELECT pg_catalog.pg_extension_config_dump('xform.stored_versions', '');
+SELECT pg_catalog.pg_extension_config_dump('xform.stored_contents', '');
+SELECT pg_catalog.pg_extension_config_dump('xform.stored_runs', '');
+SELECT pg_catalog.pg_extension_config_dump('xform.stored_runs_run_id_seq', '');
+SELECT pg_catalog.pg_extension_config_dump('xform.stored_results', '');
+
+
+-- 2. Projects, files and targets
+
+-- In the cluster that recorded it the owner is its OID, so that it follows a rename and a new role
+-- of the same name inherits nothing.  After a restore elsewhere it is the name.
+CREATE VIEW xform.project_owners AS
+SELECT p.name,
+       CASE WHEN p.cluster_id = xform.cluster_id()
+            THEN (SELECT oid FROM pg_catalog.pg_roles WHERE oid = p.owner_oid)
+            ELSE (SELECT oid FROM pg_catalog.pg_roles WHERE rolname = p.owner_name)
+       END AS owner,
+       p.git_commit,
+       p.created_at
+  FROM xform.stored_projects p;
+COMMENT ON VIEW xform.project_owners IS 'private; see xform.projects';
+
+CREATE FUNCTION xform.current_project() RETURNS text
+    AS 'MODULE_PATHNAME', 'xform_current_project' LANGUAGE C STABLE;
+COMMENT ON FUNCTION xform.current_project IS 'the setting xform.project';
+
+CREATE VIEW xform.projects WITH (security_barrier) AS
+SELECT name, owner::regrole, git_commit, created_at
+  FROM xform.project_owners
+ WHERE coalesce(pg_has_role(owner, 'USAGE'),
+                (SELECT rolsuper FROM pg_catalog.pg_roles WHERE rolname = current_user));
+COMMENT ON VIEW xform.projects IS 'the projects whose owner is a role of the current user';
+
+CREATE FUNCTION xform.write_project() RETURNS trigger
+    AS 'MODULE_PATHNAME', 'xform_write_project' LANGUAGE C;
+CREATE TRIGGER write_project INSTEAD OF INSERT OR UPDATE ON xform.projects
+    FOR EACH ROW EXECUTE FUNCTION xform.write_project();
+
+CREATE FUNCTION xform_drop_project(
+    name text
+) RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+COMMENT ON FUNCTION xform_drop_project IS 'remove a project and its history; its tables stay';
+
+CREATE VIEW xform.files WITH (security_barrier) AS
+SELECT path, content
+  FROM xform.stored_files
+ WHERE project = (SELECT name FROM xform.projects WHERE name = xform.current_project());
+COMMENT ON VIEW xform.files IS 'the files of the current project; adding a path again replaces it';
+
+CREATE FUNCTION xform.write_file() RETURNS trigger
+    AS 'MODULE_PATHNAME', 'xform_write_file' LANGUAGE C;
+CREATE TRIGGER write_file INSTEAD OF INSERT OR UPDATE OR DELETE ON xform.files
+    FOR EACH ROW EXECUTE FUNCTION xform.write_file();
+
+CREATE FUNCTION xform_load(
+    directory text,
+    project text DEFAULT NULL
+) RETURNS integer
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION xform_load IS 'make a folder on the server the files of a project';
+
+CREATE VIEW xform.targets WITH (security_barrier) AS
+SELECT project, name, schema, threads, timezone, vars, env, is_default
+  FROM xform.stored_targets
+ WHERE project IN (SELECT name FROM xform.projects);
+COMMENT ON VIEW xform.targets IS 'where projects build: profiles.yml, less the credentials';
+
+CREATE FUNCTION xform.write_target() RETURNS trigger
+    AS 'MODULE_PATHNAME', 'xform_write_target' LANGUAGE C;
+CREATE TRIGGER write_target INSTEAD OF INSERT OR UPDATE OR DELETE ON xform.targets
+    FOR EACH ROW EXECUTE FUNCTION xform.write_target();
+
+
+-- 3. The parsed project
+
+CREATE FUNCTION xform.parsed_nodes(
+    resource_type text DEFAULT NULL
+) RETURNS TABLE (unique_id text, type text, name text, package text, path text, line integer,
+                 schema text, alias text, sql text, config jsonb, properties jsonb, parents text[])
+    AS 'MODULE_PATHNAME', 'xform_parsed_nodes' LANGUAGE C STABLE;
+COMMENT ON FUNCTION xform.parsed_nodes IS 'the nodes of the current project that parse';
+
+CREATE FUNCTION xform.parsed_macros()
+RETURNS TABLE (unique_id text, name text, package text, path text, line integer, sql text,
+               properties jsonb)
+    AS 'MODULE_PATHNAME', 'xform_parsed_macros' LANGUAGE C STABLE;
+COMMENT ON FUNCTION xform.parsed_macros IS 'the macros of the current project and its packages';
+
+CREATE VIEW xform.models AS
+SELECT name, sql, unique_id, package, path, schema, alias,
+       config ->> 'materialized' AS materialized, properties ->> 'description' AS description,
+       config
+  FROM xform.parsed_nodes('model');
+COMMENT ON VIEW xform.models IS 'models; inserting (name, sql) writes models/<name>.sql';
+
+CREATE FUNCTION xform.write_model() RETURNS trigger
+    AS 'MODULE_PATHNAME', 'xform_write_model' LANGUAGE C;
+CREATE TRIGGER write_model INSTEAD OF INSERT OR UPDATE OR DELETE ON xform.models
+    FOR EACH ROW EXECUTE FUNCTION xform.write_model();
+
+CREATE VIEW xform.tests AS
+SELECT name, unique_id, package, path, line,
+       CASE WHEN type = 'unit_test' THEN 'unit'
+            WHEN properties -> 'test_metadata' ? 'name' THEN 'generic'
+            ELSE 'singular'
+       END AS test_type,
+       properties ->> 'attached_node' AS attached_node, properties ->> 'column_name' AS column_name,
+       config
+  FROM xform.parsed_nodes()
+ WHERE type IN ('test', 'unit_test');
+COMMENT ON VIEW xform.tests IS 'data tests and unit tests';
+
+CREATE VIEW xform.snapshots AS
+SELECT name, sql, unique_id, package, path, schema, alias,
+       properties ->> 'description' AS description, config
+  FROM xform.parsed_nodes('snapshot');
+COMMENT ON VIEW xform.snapshots IS 'snapshots';
+
+CREATE VIEW xform.seeds AS
+SELECT name, unique_id, package, path, schema, alias, properties ->> 'description' AS description,
+       config
+  FROM xform.parsed_nodes('seed');
+COMMENT ON VIEW xform.seeds IS 'seeds';
+
+CREATE VIEW xform.sources AS
+SELECT properties ->> 'source_name' AS source_name, name, unique_id, package, path, line, schema,
+       alias AS identifier, properties ->> 'description' AS description, config
+  FROM xform.parsed_nodes('source');
+COMMENT ON VIEW xform.sources IS 'source tables';
+
+CREATE VIEW xform.exposures AS
+SELECT name, unique_id, package, path, line, properties ->> 'type' AS type,
+       properties -> 'owner' AS owner, properties ->> 'url' AS url,
+       properties ->> 'description' AS description, config
+  FROM xform.parsed_nodes('exposure');
+COMMENT ON VIEW xform.exposures IS 'exposures';
+
+CREATE VIEW xform.macros AS
+SELECT name, sql, unique_id, package, path, line, properties ->> 'description' AS description
+  FROM xform.parsed_macros();
+COMMENT ON VIEW xform.macros IS 'macros, less the bundled ones';
+
+CREATE VIEW xform.edges AS
+SELECT parent, unique_id AS child
+  FROM xform.parsed_nodes(), unnest(parents) AS parent;
+COMMENT ON VIEW xform.edges IS 'the graph, by unique id';
+
+
+-- 4. History
+
+CREATE FUNCTION xform.run_is_alive(
+    pid integer,
+    started_at timestamptz
+) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'xform_run_is_alive' LANGUAGE C STRICT;
+COMMENT ON FUNCTION xform.run_is_alive IS 'whether the process that started a run still exists';
+
+CREATE VIEW xform.runs WITH (security_barrier) AS
+SELECT run_id, project, command,
+       CASE WHEN status = 'running' AND NOT xform.run_is_alive(pid, started_at) THEN 'interrupted'
+            ELSE status
+       END AS status,
+       started_at, finished_at, code_hash, git_commit, finished_at - started_at AS duration,
+       command_line, target, vars, mode, retry_of, invocation_id, message
+  FROM xform.stored_runs
+ WHERE project IN (SELECT name FROM xform.projects);
+COMMENT ON VIEW xform.runs IS 'every run of the projects in xform.projects';
+
+CREATE VIEW xform.results WITH (security_barrier) AS
+SELECT run_id, unique_id, resource_type, name, status, failures, rows_affected,
+       finished_at - started_at AS duration, message, started_at, finished_at, compiled_sql, details
+  FROM xform.stored_results
+ WHERE run_id IN (SELECT run_id
+                    FROM xform.stored_runs
+                   WHERE project IN (SELECT name FROM xform.projects));
+COMMENT ON VIEW xform.results IS 'what became of each node in each run';
+
+CREATE VIEW xform.last_results WITH (security_barrier) AS
+SELECT *
+  FROM xform.results
+ WHERE run_id = (SELECT max(run_id) FROM xform.stored_runs WHERE project = xform.current_project());
+COMMENT ON VIEW xform.last_results IS 'the results of the latest run of the current project';
+
+CREATE VIEW xform.run_files WITH (security_barrier) AS
+SELECT r.run_id, f.path,
+       (SELECT content
+          FROM xform.stored_contents c
+         WHERE c.project = r.project AND c.hash = f.hash
+         LIMIT 1) AS content
+  FROM xform.stored_runs r,
+       LATERAL (SELECT paths, hashes
+                  FROM xform.stored_versions v
+                 WHERE v.project = r.project AND v.code_hash = r.code_hash
+                 LIMIT 1) v,
+       unnest(v.paths, v.hashes) AS f (path, hash)
+ WHERE r.project IN (SELECT name FROM xform.projects);
+COMMENT ON VIEW xform.run_files IS 'the files that each run used';
+
+CREATE FUNCTION xform_code(
+    run_id bigint
+) RETURNS TABLE (path text, content text)
+    LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT f.path, f.content FROM xform.run_files f WHERE f.run_id = xform_code.run_id;
+END;
+COMMENT ON FUNCTION xform_code IS 'the files that a run used';
+
+
+-- 5. Commands that run
+--
+-- An argument is named as in the table of options, and NULL leaves that option at its default.
+
+CREATE TYPE xform.summary AS (
+    run_id bigint,
+    status text,
+    passed integer,
+    warned integer,
+    errored integer,
+    skipped integer,
+    reused integer,
+    duration interval
+);
+COMMENT ON TYPE xform.summary IS 'the outcome of a run';
+
+CREATE FUNCTION xform_build(
+    selection text DEFAULT NULL,
+    exclude text DEFAULT NULL,
+    selector text DEFAULT NULL,
+    indirect_selection text DEFAULT NULL,
+    resource_type text DEFAULT NULL,
+    exclude_resource_type text DEFAULT NULL,
+    full_refresh boolean DEFAULT NULL,
+    empty boolean DEFAULT NULL,
+    sample text DEFAULT NULL,
+    event_time_start text DEFAULT NULL,
+    event_time_end text DEFAULT NULL,
+    store_failures boolean DEFAULT NULL,
+    adopt boolean DEFAULT NULL,
+    threads integer DEFAULT NULL,
+    fail_fast boolean DEFAULT NULL,
+    project text DEFAULT NULL,
+    target text DEFAULT NULL,
+    vars jsonb DEFAULT NULL,
+    env jsonb DEFAULT NULL,
+    strict boolean DEFAULT NULL,
+    warn_error boolean DEFAULT NULL,
+    warn_error_options text DEFAULT NULL,
+    quiet boolean DEFAULT NULL,
+    mode text DEFAULT NULL,
+    on_failure text DEFAULT NULL
+) RETURNS xform.summary
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION xform_build IS 'dbt build: seeds, models, snapshots and their tests, in order';
+
+CREATE FUNCTION xform_run(
+    selection text DEFAULT NULL,
+    exclude text DEFAULT NULL,
+    selector text DEFAULT NULL,
+    full_refresh boolean DEFAULT NULL,
+    empty boolean DEFAULT NULL,
+    sample text DEFAULT NULL,
+    event_time_start text DEFAULT NULL,
+    event_time_end text DEFAULT NULL,
+    adopt boolean DEFAULT NULL,
+    threads integer DEFAULT NULL,
+    fail_fast boolean DEFAULT NULL,
+    project text DEFAULT NULL,
+    target text DEFAULT NULL,
+    vars jsonb DEFAULT NULL,
+    env jsonb DEFAULT NULL,
+    strict boolean DEFAULT NULL,
+    warn_error boolean DEFAULT NULL,
+    warn_error_options text DEFAULT NULL,
+    quiet boolean DEFAULT NULL,
+    mode text DEFAULT NULL,
+    on_failure text DEFAULT NULL
+) RETURNS xform.summary
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION xform_run IS 'dbt run: models';
+
+CREATE FUNCTION xform_test(
+    selection text DEFAULT NULL,
+    exclude text DEFAULT NULL,
+    selector text DEFAULT NULL,
+    indirect_selection text DEFAULT NULL,
+    resource_type text DEFAULT NULL,
+    exclude_resource_type text DEFAULT NULL,
+    store_failures boolean DEFAULT NULL,
+    adopt boolean DEFAULT NULL,
+    threads integer DEFAULT NULL,
+    fail_fast boolean DEFAULT NULL,
+    project text DEFAULT NULL,
+    target text DEFAULT NULL,
+    vars jsonb DEFAULT NULL,
+    env jsonb DEFAULT NULL,
+    strict boolean DEFAULT NULL,
+    warn_error boolean DEFAULT NULL,
+    warn_error_options text DEFAULT NULL,
+    quiet boolean DEFAULT NULL,
+    mode text DEFAULT NULL,
+    on_failure text DEFAULT NULL
+) RETURNS xform.summary
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION xform_test IS 'dbt test: data tests and unit tests';
+
+CREATE FUNCTION xform_seed(
+    selection text DEFAULT NULL,
+    exclude text DEFAULT NULL,
+    selector text DEFAULT NULL,
+    full_refresh boolean DEFAULT NULL,
+    empty boolean DEFAULT NULL,
+    adopt boolean DEFAULT NULL,
+    threads integer DEFAULT NULL,
+    fail_fast boolean DEFAULT NULL,
+    project text DEFAULT NULL,
+    target text DEFAULT NULL,
+    vars jsonb DEFAULT NULL,
+    env jsonb DEFAULT NULL,
+    strict boolean DEFAULT NULL,
+    warn_error boolean DEFAULT NULL,
+    warn_error_options text DEFAULT NULL,
+    quiet boolean DEFAULT NULL,
+    mode text DEFAULT NULL,
+    on_failure text DEFAULT NULL
+) RETURNS xform.summary
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION xform_seed IS 'dbt seed: CSV files into tables';
+
+CREATE FUNCTION xform_snapshot(
+    selection text DEFAULT NULL,
+    exclude text DEFAULT NULL,
+    selector text DEFAULT NULL,
+    empty boolean DEFAULT NULL,
+    adopt boolean DEFAULT NULL,
+    threads integer DEFAULT NULL,
+    fail_fast boolean DEFAULT NULL,
+    project text DEFAULT NULL,
+    target text DEFAULT NULL,
+    vars jsonb DEFAULT NULL,
+    env jsonb DEFAULT NULL,
+    strict boolean DEFAULT NULL,
+    warn_error boolean DEFAULT NULL,
+    warn_error_options text DEFAULT NULL,
+    quiet boolean DEFAULT NULL,
+    mode text DEFAULT NULL,
+    on_failure text DEFAULT NULL
+) RETURNS xform.summary
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION xform_snapshot IS 'dbt snapshot: record what changed in the sources';
+
+CREATE FUNCTION xform_freshness(
+    selection text DEFAULT NULL,
+    exclude text DEFAULT NULL,
+    selector text DEFAULT NULL,
+    threads integer DEFAULT NULL,
+    fail_fast boolean DEFAULT NULL,
+    project text DEFAULT NULL,
+    target text DEFAULT NULL,
+    vars jsonb DEFAULT NULL,
+    env jsonb DEFAULT NULL,
+    strict boolean DEFAULT NULL,
+    warn_error boolean DEFAULT NULL,
+    warn_error_options text DEFAULT NULL,
+    quiet boolean DEFAULT NULL,
+    mode text DEFAULT NULL,
+    on_failure text DEFAULT NULL
+) RETURNS xform.summary
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION xform_freshness IS 'dbt source freshness: the age of each source';
+
+CREATE FUNCTION xform_retry(
+    full_refresh boolean DEFAULT NULL,
+    adopt boolean DEFAULT NULL,
+    threads integer DEFAULT NULL,
+    fail_fast boolean DEFAULT NULL,
+    project text DEFAULT NULL,
+    target text DEFAULT NULL,
+    vars jsonb DEFAULT NULL,
+    env jsonb DEFAULT NULL,
+    strict boolean DEFAULT NULL,
+    warn_error boolean DEFAULT NULL,
+    warn_error_options text DEFAULT NULL,
+    quiet boolean DEFAULT NULL,
+    mode text DEFAULT NULL,
+    on_failure text DEFAULT NULL
+) RETURNS xform.summary
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION xform_retry IS 'dbt retry: what the last run failed or skipped';
+
+CREATE FUNCTION xform_run_operation(
+    macro text,
+    args jsonb DEFAULT NULL,
+    project text DEFAULT NULL,
+    target text DEFAULT NULL,
+    vars jsonb DEFAULT NULL,
+    env jsonb DEFAULT NULL,
+    strict boolean DEFAULT NULL,
+    warn_error boolean DEFAULT NULL,
+    warn_error_options text DEFAULT NULL,
+    quiet boolean DEFAULT NULL,
+    mode text DEFAULT NULL,
+    on_failure text DEFAULT NULL
+) RETURNS xform.summary
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION xform_run_operation IS 'dbt run-operation: call a macro';
+
+CREATE FUNCTION xform_execute(
+    command_line text,
+    project text DEFAULT NULL,
+    env jsonb DEFAULT NULL,
+    quiet boolean DEFAULT NULL,
+    mode text DEFAULT NULL,
+    on_failure text DEFAULT NULL
+) RETURNS xform.summary
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION xform_execute IS 'any of these commands, from its dbt command line';
+
+
+-- 6. Commands that change nothing
+
+CREATE FUNCTION xform_ls(
+    selection text DEFAULT NULL,
+    exclude text DEFAULT NULL,
+    selector text DEFAULT NULL,
+    indirect_selection text DEFAULT NULL,
+    resource_type text DEFAULT NULL,
+    exclude_resource_type text DEFAULT NULL,
+    project text DEFAULT NULL,
+    target text DEFAULT NULL,
+    vars jsonb DEFAULT NULL,
+    env jsonb DEFAULT NULL,
+    strict boolean DEFAULT NULL,
+    warn_error boolean DEFAULT NULL,
+    warn_error_options text DEFAULT NULL,
+    quiet boolean DEFAULT NULL
+) RETURNS TABLE (unique_id text, type text, name text, package text, path text)
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION xform_ls IS 'dbt ls: the nodes that a selection matches';
+
+CREATE FUNCTION xform_compile(
+    selection text DEFAULT NULL,
+    exclude text DEFAULT NULL,
+    selector text DEFAULT NULL,
+    inline text DEFAULT NULL,
+    indirect_selection text DEFAULT NULL,
+    full_refresh boolean DEFAULT NULL,
+    empty boolean DEFAULT NULL,
+    project text DEFAULT NULL,
+    target text DEFAULT NULL,
+    vars jsonb DEFAULT NULL,
+    env jsonb DEFAULT NULL,
+    strict boolean DEFAULT NULL,
+    warn_error boolean DEFAULT NULL,
+    warn_error_options text DEFAULT NULL,
+    quiet boolean DEFAULT NULL
+) RETURNS TABLE (unique_id text, name text, compiled_sql text)
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION xform_compile IS 'dbt compile: the SQL of nodes, or of inline text';
+
+CREATE FUNCTION xform_show(
+    selection text DEFAULT NULL,
+    exclude text DEFAULT NULL,
+    selector text DEFAULT NULL,
+    inline text DEFAULT NULL,
+    row_limit integer DEFAULT NULL,
+    indirect_selection text DEFAULT NULL,
+    full_refresh boolean DEFAULT NULL,
+    project text DEFAULT NULL,
+    target text DEFAULT NULL,
+    vars jsonb DEFAULT NULL,
+    env jsonb DEFAULT NULL,
+    strict boolean DEFAULT NULL,
+    warn_error boolean DEFAULT NULL,
+    warn_error_options text DEFAULT NULL,
+    quiet boolean DEFAULT NULL
+) RETURNS SETOF json
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION xform_show IS 'dbt show: the first rows of a node, or of inline SQL';
+
+
+-- 7. Privileges
+--
+-- The views and functions check membership of a project's owner, so everyone may use them.
+
+GRANT USAGE ON SCHEMA xform TO PUBLIC;
+GRANT SELECT, INSERT, UPDATE ON xform.projects TO PUBLIC;
+GRANT SELECT, INSERT, UPDATE, DELETE ON xform.files, xform.targets, xform.models TO PUBLIC;
+GRANT SELECT
+   ON xform.tests, xform.snapshots, xform.seeds, xform.sources, xform.exposures, xform.macros,
+      xform.edges, xform.runs, xform.results, xform.last_results, xform.run_files
+   TO PUBLIC;
+
+-- Nobody may put these triggers on a view of their own.
+REVOKE EXECUTE
+    ON FUNCTION xform.write_project, xform.write_file, xform.write_target, xform.write_model
+  FROM PUBLIC;
