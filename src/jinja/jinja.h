@@ -6,6 +6,7 @@
 #define XFORM_JINJA_H
 
 #include "jinja/source_map.h"
+#include "common/suggest.h"
 #include "value/object.h"
 
 /* Immutable once parsed.  It refers to the source text, which must live as long. */
@@ -38,6 +39,12 @@ extern const Template *template_parse(const char *source, Place start);
 /* Finds a file's blocks.  As in dbt, the text between them is not parsed. */
 extern const Block *template_find_blocks(const char *source, Place start, int *count);
 
+/* The same for Markdown, in which only docs blocks count. */
+extern const Block *template_find_docs(const char *source, Place start, int *count);
+
+/* The names of a macro's parameters, as a tuple. */
+extern Value block_parameters(const Block *block);
+
 /* False if the text has no Jinja in it, and so renders as itself. */
 extern bool template_has_tags(const char *source);
 
@@ -49,6 +56,7 @@ typedef struct RenderSettings
 	NameResolver resolve;
 	void *host;
 	bool lenient_undefined; /* while parsing, dbt lets attributes and calls of undefined pass */
+	void (*offer_names)(void *host, Suggestion *suggestion); /* for near matches; may be NULL */
 } RenderSettings;
 
 /* A render holds the mutable state of any number of nested or successive evaluations. */
@@ -77,6 +85,9 @@ extern void render_return(Render *render, Value value);
 extern Value value_macro(const Block *block);
 extern Value value_builtin(const Builtin *builtin);
 extern bool value_is_callable(Value value);
+
+/* The block that value_macro() was given, or NULL for another value. */
+extern const Block *macro_block(Value value);
 
 /* The row of that name, or NULL. */
 extern const Builtin *builtin_find(const Builtin *table, const char *name);
