@@ -5,7 +5,10 @@
 #ifndef XFORM_QUERY_H
 #define XFORM_QUERY_H
 
+#include "access/tupdesc.h"
 #include "jinja/source_map.h"
+#include "nodes/parsenodes.h"
+#include "tcop/dest.h"
 #include "value/value.h"
 
 /* SQL, and where in the project's files each part of it came from.  The map may be empty. */
@@ -30,11 +33,21 @@ typedef struct QueryResult
 
 /*
  * Runs any number of statements as the current user, and fetches up to that many rows of the
- * last.  BEGIN does nothing and COMMIT is transaction_commit_so_far().
+ * last.  BEGIN does nothing and COMMIT is query_commit().
  */
 extern QueryResult query_run(const SqlText *sql, int64 fetch);
 
 /* The relation that this name means to query_run(), or InvalidOid.  Takes no lock. */
 extern Oid query_find_relation(const char *schema, const char *name);
+
+/* What COMMIT and adapter.commit() mean: transaction_commit_so_far(), once the watcher agrees. */
+extern void query_commit(void);
+
+/* Parse analysis of SQL that must be exactly one query, which writes nothing. */
+extern Query *query_analyze(const SqlText *sql);
+extern TupleDesc query_columns(const Query *query);
+
+/* Runs what query_analyze() returned, in parallel if that pays, and returns the row count. */
+extern uint64 query_execute(const SqlText *sql, Query *query, DestReceiver *receiver);
 
 #endif

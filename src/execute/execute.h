@@ -18,6 +18,7 @@ typedef struct NodeTask
 	const List *gates; /* tests that must pass before the node is published */
 	Value names;       /* a dict added to the context, such as on-run-end's results; or undefined */
 	Value retried;     /* the details of the failed result that is being retried, or undefined */
+	int caller_pid;    /* the process that waits for this worker, or 0 */
 } NodeTask;
 
 /*
@@ -33,5 +34,8 @@ extern void execute_create_schemas(const Manifest *manifest, const Invocation *i
 
 /* Calls the macro of run-operation in a unit of work of its own.  Returns its error, or NULL. */
 extern char *execute_operation(const Manifest *manifest, const Invocation *invocation);
+
+/* Runs one query and returns up to row_limit rows (all if negative), each as a JSON object. */
+extern List *execute_show(const SqlText *sql, int64 row_limit);
 
 #endif

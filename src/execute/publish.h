@@ -1,0 +1,48 @@
+/*
+ * publish.h
+ *		Changing a relation that others are reading, or have built upon.
+ */
+#ifndef XFORM_PUBLISH_H
+#define XFORM_PUBLISH_H
+
+#include "access/tupdesc.h"
+#include "execute/build.h"
+
+/*
+ * Takes AccessExclusiveLock on the relation, and on the views above it if asked, without letting
+ * readers queue behind the wait.  Raises, naming who is in the way, if that takes too long.
+ */
+extern void publish_lock(const Build *build, bool with_views);
+
+/*
+ * Takes away the views, policies, indexes and the like that depend on these columns (attribute
+ * numbers), so that they can be retyped or dropped.  It locks what it needs.  They are put back
+ * before the commit, and one that no longer works fails the build by name.
+ */
+extern void dependents_detach_columns(Build *build, const Bitmapset *columns);
+
+/*
+ * Drops the relation, if there is one, and calls create() to make another of that name, of any
+ * kind.  Grants, comments and dependent views carry over.  Requires ownership.
+ */
+extern void relation_replace(Build *build, void (*create)(Build *build, void *arg), void *arg);
+
+/*
+ * Gives a table or materialized view that is changed in place the indexes that its config lists
+ * and the constraints of its contract, and drops those that it no longer does.
+ */
+extern void declarations_apply(Build *build);
+
+/* Whether declarations_apply() has anything to do. */
+extern bool declarations_changed(Build *build);
+
+/* If the model has an enforced contract, raises unless these columns meet it. */
+extern void contract_check(Build *build, TupleDesc columns);
+
+/*
+ * Runs the gates on a relation of the node's schema, as if it had the node's name, and raises if
+ * one stops the build.  Readers need not then wait for the tests once the lock is taken.
+ */
+extern void gates_preview(Build *build, Oid staged);
+
+#endif

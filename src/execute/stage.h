@@ -1,0 +1,54 @@
+/*
+ * stage.h
+ *		Writing rows into new storage at the speed of COPY.
+ */
+#ifndef XFORM_STAGE_H
+#define XFORM_STAGE_H
+
+#include "access/tupdesc.h"
+#include "execute/build.h"
+
+typedef struct RowWriter RowWriter;
+
+/* Takes one row, in the order of the source's columns.  The values are copied. */
+extern void writer_put(RowWriter *writer, const Datum *values, const bool *nulls);
+
+typedef struct RowSource
+{
+	TupleDesc columns;
+	void (*produce)(void *arg, RowWriter *writer); /* calls writer_put() for each row */
+	void *arg;
+} RowSource;
+
+/* Analyses the SQL, which must be one query, and runs it when its rows are wanted. */
+extern RowSource rows_of_query(const SqlText *sql);
+
+typedef struct StagedTable
+{
+	Oid relation;
+	const char *schema;
+	const char *name;
+	int64 row_count;
+} StagedTable;
+
+/*
+ * An unlogged, analysed table of the rows, in the node's schema.  No other session ever sees it:
+ * it is dropped before the next commit.
+ */
+extern StagedTable stage_scratch(Build *build, const RowSource *source);
+
+/*
+ * Makes the node's relation a table of these rows, whatever it was before, if anything: stage,
+ * index, test, publish.  It enforces the contract, and sets the result's row count and message.
+ */
+extern void table_build(Build *build, const RowSource *source);
+
+/* Creates a table, with no rows, under the node's name. */
+extern void stage_create_table(Build *build, TupleDesc columns);
+
+/* Writes the rows, frozen, to a table made in this subtransaction; columns are matched by name. */
+extern int64 stage_fill(Oid relation, const RowSource *source);
+
+extern void stage_analyze(Oid relation);
+
+#endif
