@@ -26,6 +26,9 @@ extern int string_search_last(Value string, Value part, int before);
 extern Value string_concat(Value a, Value b);
 extern Value string_repeat(Value string, int64 count);
 
+/* markupsafe.escape(): markup is left as it is. */
+extern Value string_escape_html(Value string);
+
 /* Joins str() of each item. */
 extern Value string_join(Value separator, Value iterable);
 

@@ -5,7 +5,8 @@
  * A Value is passed by copy.  Strings are immutable UTF-8 and end in NUL; lists, dicts and
  * objects are shared by reference, as in Python.  Everything is palloc'd in the current memory
  * context and never freed piecemeal, so value_copy() what must outlive it, and hand a template
- * only a copy of a container that lives longer than the render.
+ * only a copy of a container that lives longer than the render.  A container grows into the
+ * current context too, and pointers to its old items stay readable.
  */
 #ifndef XFORM_VALUE_H
 #define XFORM_VALUE_H
@@ -33,7 +34,7 @@ typedef struct Object Object;
 typedef struct Value
 {
 	uint8 kind;    /* a ValueKind */
-	uint8 flags;   /* the template engine's; copies keep them, and all else ignores them */
+	uint8 flags; /* VALUE_MARKUP; the upper four bits are the template engine's */
 	uint32 length; /* of a string, in bytes */
 	union
 	{
@@ -47,12 +48,16 @@ typedef struct Value
 	};
 } Value;
 
+/* Marks a string that is safe to write into HTML: markupsafe's Markup. */
+#define VALUE_MARKUP 0x01
+
 struct ValueList
 {
 	int count;
 	int capacity;
 	Value *items;
 	int *lines; /* of each item, if read from YAML */
+	bool shared; /* the items begin another list's too, so are copied before they change */
 };
 
 typedef struct DictEntry
@@ -145,7 +150,9 @@ extern void list_push(Value list, Value item);
 extern void list_push_all(Value list, Value iterable);
 extern void list_insert_at(Value list, int index, Value item);
 extern Value list_remove_at(Value list, int index);
+extern void list_clear(Value list);
 extern void list_reverse(Value list);
+extern Value list_concat(Value a, Value b);
 
 /* A stable sort in place by keys, a sequence of the same length; if undefined, by the items. */
 extern void list_sort_by(Value list, Value keys, bool reverse);

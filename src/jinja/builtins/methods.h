@@ -7,6 +7,9 @@
 
 #include "value/object.h"
 
+/* The methods of a string, list, tuple, dict or number; NULL for other values. */
+extern const Builtin *methods_of(Value value);
+
 extern const Builtin string_methods[];
 extern const Builtin list_methods[];
 extern const Builtin tuple_methods[];
