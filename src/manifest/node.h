@@ -36,13 +36,6 @@ typedef enum ResourceType
 #define NODE_SECTION_TYPES                                                                         \
 	(REFABLE_TYPES | TYPE_BIT(TEST) | TYPE_BIT(ANALYSIS) | TYPE_BIT(OPERATION))
 
-typedef enum NamePart
-{
-	NAME_DATABASE = 1 << 0,
-	NAME_SCHEMA = 1 << 1,
-	NAME_IDENTIFIER = 1 << 2
-} NamePart;
-
 /* The server has taken the name Node.  Fields are named as in dbt's manifest. */
 typedef struct Resource
 {
@@ -63,7 +56,6 @@ typedef struct Resource
 	const char *database;
 	const char *schema;
 	const char *alias;
-	int unquoted; /* the NameParts for which "quoting" is off; manifest_add_node() sets it */
 
 	Value config;     /* resolved, with defaults, and with dbt's spelling: "pre-hook" */
 	Value properties; /* its other fields in dbt's manifest: columns, test_metadata, version ... */
@@ -92,6 +84,9 @@ extern bool node_is_latest_version(const Resource *node);
 
 /* True for sources, functions, and all that is built as a table or view, stored failures too. */
 extern bool node_has_relation(const Resource *node);
+
+/* False if the node's "quoting" property is off for "database", "schema" or "identifier". */
+extern bool node_quotes(const Resource *node, const char *part);
 
 /* "database"."schema"."alias", as ref() prints it: fit for SQL. */
 extern char *node_relation_name(const Resource *node);
