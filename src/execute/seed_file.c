@@ -1,0 +1,528 @@
+/*
+ * seed_file.c
+ *		A seed's file as typed rows.
+ *
+ * The file is read twice, so that no row need be kept.  The first pass narrows down the readings
+ * that fit every cell of a column.  The second respells each cell, where the chosen reading calls
+ * for that, and gives it to the input function of the column's type.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "parser/parse_type.h"
+#include "parser/scansup.h"
+#include "utils/builtins.h"
+#include "utils/datetime.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+
+#include "common/csv.h"
+#include "common/suggest.h"
+#include "execute/seed_cell.h"
+#include "execute/seed_file.h"
+#include "value/text.h"
+
+typedef enum Reading
+{
+	READ_DECIMAL_POINT = 1 << 0,
+	READ_DECIMAL_COMMA = 1 << 1,
+	READ_DAY_FIRST = 1 << 2,
+	READ_MONTH_FIRST = 1 << 3,
+	READ_DATE = 1 << 4,
+	READ_TIMESTAMP = 1 << 5,
+	READ_ISO_TIMESTAMP = 1 << 6,
+	READ_BOOLEAN = 1 << 7
+} Reading;
+
+/* Pairs of rival readings. */
+#define READ_NUMBER (READ_DECIMAL_POINT | READ_DECIMAL_COMMA)
+#define READ_LOCAL_DATE (READ_DAY_FIRST | READ_MONTH_FIRST)
+
+#define READ_ISO_FORM (READ_DATE | READ_TIMESTAMP | READ_ISO_TIMESTAMP)
+#define READ_ANY (READ_NUMBER | READ_LOCAL_DATE | READ_ISO_FORM | READ_BOOLEAN)
+
+static const int time_form_readings[] = {
+    [TIME_FORM_DATE] = READ_DATE,
+    [TIME_FORM_TIMESTAMP] = READ_TIMESTAMP,
+    [TIME_FORM_ISO] = READ_ISO_TIMESTAMP,
+    [TIME_FORM_ISO_ZONED] = READ_ISO_TIMESTAMP,
+};
+
+/* The first cell of a column on whose value two rival readings disagree. */
+typedef struct Doubt
+{
+	const char *cell;
+	Place place;
+} Doubt;
+
+typedef struct SeedColumn
+{
+	const char *header;
+	bool declared; /* in column_types */
+	Oid type;
+	int32 typmod;
+
+	int readings; /* those that fit so far; in the end at most one */
+	bool has_values;
+	int point_traits; /* of its numbers, by decimal mark */
+	int comma_traits;
+	Doubt doubt;
+
+	bool is_integer;
+	FmgrInfo input;
+	Oid input_parameter;
+} SeedColumn;
+
+struct SeedFile
+{
+	const Resource *seed;
+	CsvReader *reader;
+	SeedColumn *columns;
+	TupleDesc descriptor;
+	MemoryContext row_memory;
+};
+
+/* NULL if the header is to show it.  The comma in a resolved config may be just the default. */
+static const char *
+configured_delimiter(const Resource *seed)
+{
+	const char *delimiter = dict_get_string(seed->config, "delimiter");
+	Value written = dict_get(dict_get(seed->properties, "unrendered_config"), "delimiter");
+
+	if (delimiter == NULL || (strcmp(delimiter, ",") == 0 && value_is_absent(written)))
+		return NULL;
+	if (string_length(value_string(delimiter)) != 1 || strpbrk(delimiter, "\"\r\n") != NULL)
+		ereport(
+		    ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		    errmsg("\"%s\" cannot be the delimiter of seed \"%s\"", delimiter, seed->name),
+		    errhint("A delimiter is one character.  In YAML a tab is \"\\t\", in double quotes."));
+	return delimiter;
+}
+
+static CsvReader *
+open_reader(const Resource *seed)
+{
+	return csv_open(seed->csv, (Place){seed->place.path, 1}, configured_delimiter(seed));
+}
+
+/* The cell without its outer white space; NULL if, as in dbt, it stands for NULL. */
+static const char *
+trim_cell(const char *cell)
+{
+	size_t length;
+
+	while (scanner_isspace(*cell))
+		cell++;
+	for (length = strlen(cell); length > 0 && scanner_isspace(cell[length - 1]);)
+		length--;
+	if (cell[length] != '\0')
+		cell = pnstrdup(cell, length);
+	return length == 0 || pg_strcasecmp(cell, "null") == 0 ? NULL : cell;
+}
+
+/* The keys of column_types follow the header as dbt reads it, with any spaces around a name. */
+static Value
+declared_types(const Resource *seed)
+{
+	Value types = value_dict();
+
+	dict_each(entry, dict_get(seed->config, "column_types"))
+		dict_put(types, string_strip(value_to_string(entry->key), NONE, STRIP_BOTH), entry->value);
+	return types;
+}
+
+static void
+declare_type(SeedColumn *column, const char *type_name)
+{
+	Oid base;
+
+	parseTypeString(type_name, &column->type, &column->typmod, NULL);
+	base = getBaseType(column->type);
+	column->declared = true;
+	column->is_integer = base == INT2OID || base == INT4OID || base == INT8OID;
+
+	if (column->is_integer || base == FLOAT4OID || base == FLOAT8OID || base == NUMERICOID)
+		column->readings &= READ_NUMBER;
+	else if (base == DATEOID || base == TIMESTAMPOID || base == TIMESTAMPTZOID)
+		column->readings &= READ_LOCAL_DATE;
+	else
+		column->readings = 0;
+}
+
+/* As in dbt, a repeated name gets a number, and the nameless index of a data frame is "a". */
+static const char *
+distinct_header(const char *header, int position, Value taken)
+{
+	const char *stem = *header == '\0' ? "a" : header;
+
+	if (*header == '\0' && position > 0)
+		ereport(
+		    ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
+		    errmsg("column %d has no name in the header", position + 1),
+		    errhint("If this line is a title, remove it: the first line must name every column."));
+
+	header = stem;
+	for (int number = 2; !value_is_absent(dict_get(taken, header)); number++)
+		header = psprintf("%s_%d", stem, number);
+	dict_set(taken, header, value_bool(true));
+	return header;
+}
+
+static void
+start_columns(SeedFile *file)
+{
+	const CsvReader *reader = file->reader;
+	Value types = declared_types(file->seed);
+	Value taken = value_dict();
+
+	if (reader->column_count == 0)
+		ereport(ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
+		        errmsg("the file of seed \"%s\" is empty", file->seed->name),
+		        errhint("Its first line must name the columns."));
+
+	file->columns = palloc0(reader->column_count * sizeof(SeedColumn));
+	for (int i = 0; i < reader->column_count; i++)
+	{
+		SeedColumn *column = &file->columns[i];
+		Value type;
+
+		column->header = distinct_header(reader->names[i], i, taken);
+		column->typmod = -1;
+
+		/* Where the comma is the decimal mark, spreadsheets save with another delimiter. */
+		column->readings = *reader->delimiter == ',' ? READ_ANY & ~READ_DECIMAL_COMMA : READ_ANY;
+
+		type = dict_get(types, column->header);
+		if (!value_is_absent(type))
+			declare_type(column, value_to_cstring(type));
+	}
+}
+
+static int
+number_readings(SeedColumn *column, const char *cell, bool *differ)
+{
+	int point = column->readings & READ_DECIMAL_POINT ? cell_number_traits(cell, '.') : 0;
+	int comma = column->readings & READ_DECIMAL_COMMA ? cell_number_traits(cell, ',') : 0;
+
+	column->point_traits |= point;
+	column->comma_traits |= comma;
+	*differ |= point != 0 && comma != 0 && strpbrk(cell, ".,") != NULL;
+	return (point != 0 ? READ_DECIMAL_POINT : 0) | (comma != 0 ? READ_DECIMAL_COMMA : 0);
+}
+
+static int
+local_date_readings(const SeedColumn *column, const char *cell, bool *differ)
+{
+	LocalDate date;
+	int readings = 0;
+
+	if (cell_read_local_date(cell, true, &date) && (date.has_century || column->declared))
+		readings |= READ_DAY_FIRST;
+	if (cell_read_local_date(cell, false, &date) && (date.has_century || column->declared))
+		readings |= READ_MONTH_FIRST;
+	*differ |= readings == READ_LOCAL_DATE && date.day != date.month;
+	return readings;
+}
+
+/* Returns whether the cell's value depends on which of two readings is chosen. */
+static bool
+narrow_readings(SeedColumn *column, const char *cell)
+{
+	int readings = 0;
+	bool differ = false;
+
+	if (column->readings & READ_NUMBER)
+		readings |= number_readings(column, cell, &differ);
+	if (column->readings & READ_LOCAL_DATE)
+		readings |= local_date_readings(column, cell, &differ);
+	if (column->readings & READ_ISO_FORM)
+		readings |= time_form_readings[cell_time_form(cell)];
+	if (pg_strcasecmp(cell, "true") == 0 || pg_strcasecmp(cell, "false") == 0)
+		readings |= READ_BOOLEAN;
+
+	/* In a declared column, the type's input function is the judge of any other spelling. */
+	if (!column->declared || (readings & column->readings) != 0)
+		column->readings &= readings;
+	column->has_values = true;
+	return differ;
+}
+
+static void
+survey_rows(SeedFile *file)
+{
+	CsvReader *reader = file->reader;
+
+	while (csv_next_row(reader))
+	{
+		MemoryContext outer = MemoryContextSwitchTo(file->row_memory);
+
+		for (int i = 0; i < reader->column_count; i++)
+		{
+			SeedColumn *column = &file->columns[i];
+			const char *cell = column->readings != 0 ? trim_cell(reader->fields[i]) : NULL;
+
+			if (cell != NULL && narrow_readings(column, cell) && column->doubt.cell == NULL)
+				column->doubt = (Doubt){MemoryContextStrdup(outer, cell), reader->place};
+		}
+		MemoryContextSwitchTo(outer);
+		MemoryContextReset(file->row_memory);
+	}
+}
+
+/* The one of two rival readings that the file's clear columns all use, or 0. */
+static int
+file_convention(const SeedFile *file, int rivals)
+{
+	int used = 0;
+
+	for (int i = 0; i < file->reader->column_count; i++)
+	{
+		if ((file->columns[i].readings & rivals) != rivals)
+			used |= file->columns[i].readings & rivals;
+	}
+	return used == rivals ? 0 : used;
+}
+
+static NO_RETURN void
+refuse_doubt(const SeedColumn *column)
+{
+	PlaceFrame frame;
+
+	place_push(&frame, column->doubt.place, NULL);
+	if (column->readings & READ_NUMBER)
+		ereport(
+		    ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
+		    errmsg("number \"%s\" in column \"%s\" reads two ways", column->doubt.cell,
+		           column->header),
+		    errdetail("Nothing in the file shows whether its mark is decimal or groups thousands."),
+		    errhint("Save the file with commas between values, or give the column the type text "
+		            "in column_types."));
+	ereport(
+	    ERROR, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
+	    errmsg("date \"%s\" in column \"%s\" reads two ways", column->doubt.cell, column->header),
+	    errdetail("Nothing in the file shows whether the day or the month comes first."),
+	    errhint("Write dates as YYYY-MM-DD, or give the column the type text in column_types."));
+}
+
+/* Leaves each column with at most one reading. */
+static void
+settle_readings(SeedFile *file)
+{
+	int number_convention = file_convention(file, READ_NUMBER);
+	int conventions = file_convention(file, READ_LOCAL_DATE);
+
+	if (number_convention == 0 && *file->reader->delimiter != ';')
+		number_convention = READ_DECIMAL_POINT;
+	conventions |= number_convention;
+
+	for (int i = 0; i < file->reader->column_count; i++)
+	{
+		SeedColumn *column = &file->columns[i];
+
+		if (!column->has_values)
+			column->readings = 0;
+		if (column->readings != READ_NUMBER && column->readings != READ_LOCAL_DATE)
+			continue;
+		if (column->doubt.cell == NULL)
+			column->readings &= READ_DECIMAL_POINT | READ_DAY_FIRST;
+		else if (column->readings & conventions)
+			column->readings &= conventions;
+		else
+			refuse_doubt(column);
+	}
+}
+
+static Oid
+type_for_numbers(int traits)
+{
+	/* Among positive whole numbers a plus is part of the value, as in a telephone number. */
+	bool plus_matters =
+	    (traits & NUMBER_PLUS_SIGN) && !(traits & (NUMBER_NEGATIVE | NUMBER_FRACTIONAL));
+
+	if (plus_matters || !(traits & NUMBER_FINITE))
+		return TEXTOID;
+	if (traits & NUMBER_FRACTIONAL)
+		return traits & NUMBER_PAST_DOUBLE ? NUMERICOID : FLOAT8OID;
+	if (traits & NUMBER_PAST_BIGINT)
+		return NUMERICOID;
+	return traits & NUMBER_PAST_INTEGER ? INT8OID : INT4OID;
+}
+
+static Oid
+type_for_readings(const SeedColumn *column)
+{
+	switch (column->readings)
+	{
+		case READ_DECIMAL_POINT:
+			return type_for_numbers(column->point_traits);
+		case READ_DECIMAL_COMMA:
+			return type_for_numbers(column->comma_traits);
+		case READ_DATE:
+			return DATEOID;
+		case READ_TIMESTAMP:
+		case READ_ISO_TIMESTAMP:
+			return TIMESTAMPOID;
+		case READ_BOOLEAN:
+			return BOOLOID;
+		default:
+			return column->has_values ? TEXTOID : INT4OID;
+	}
+}
+
+static void
+infer_type(SeedColumn *column)
+{
+	column->type = type_for_readings(column);
+	column->is_integer = column->type == INT4OID || column->type == INT8OID;
+	if (column->type == TEXTOID)
+		column->readings = 0;
+}
+
+/* The name that the header would give the column in CREATE TABLE. */
+static char *
+stored_name(const char *header, bool quoted)
+{
+	int length = (int) strlen(header);
+	char *name;
+
+	if (quoted)
+		name = pstrdup(header);
+	else if (length > 2 && header[0] == '"' && header[length - 1] == '"')
+		name = pnstrdup(header + 1, length - 2);
+	else
+		name = downcase_identifier(header, length, false, false);
+	truncate_identifier(name, (int) strlen(name), true);
+	return name;
+}
+
+static void
+finish_columns(SeedFile *file)
+{
+	Value quote_columns = dict_get(file->seed->config, "quote_columns");
+	bool quoted = value_is_absent(quote_columns) || value_is_true(quote_columns);
+
+	file->descriptor = CreateTemplateTupleDesc(file->reader->column_count);
+	for (int i = 0; i < file->reader->column_count; i++)
+	{
+		SeedColumn *column = &file->columns[i];
+		Oid input;
+
+		if (!column->declared)
+			infer_type(column);
+		getTypeInputInfo(column->type, &input, &column->input_parameter);
+		fmgr_info(input, &column->input);
+		TupleDescInitEntry(file->descriptor, (AttrNumber) (i + 1),
+		                   stored_name(column->header, quoted), column->type, column->typmod, 0);
+	}
+}
+
+SeedFile *
+seed_file_open(const Resource *seed)
+{
+	SeedFile *file = palloc0(sizeof(SeedFile));
+	PlaceFrame frame;
+
+	file->seed = seed;
+	file->row_memory =
+	    AllocSetContextCreate(CurrentMemoryContext, "seed row", ALLOCSET_DEFAULT_SIZES);
+	file->reader = open_reader(seed);
+
+	place_push(&frame, file->reader->place, NULL);
+	start_columns(file);
+	place_pop(&frame);
+
+	survey_rows(file);
+	settle_readings(file);
+	finish_columns(file);
+	file->reader = open_reader(seed);
+	return file;
+}
+
+TupleDesc
+seed_file_columns(const SeedFile *file)
+{
+	return file->descriptor;
+}
+
+void
+seed_file_check_config(const SeedFile *file, const Invocation *invocation)
+{
+	Value unused = declared_types(file->seed);
+
+	for (int i = 0; i < file->descriptor->natts; i++)
+		dict_remove(unused, value_string(file->columns[i].header));
+
+	dict_each(entry, unused)
+	{
+		Suggestion suggestion = {.wanted = entry->key.string};
+
+		for (int i = 0; i < file->descriptor->natts; i++)
+			suggestion_offer(&suggestion, file->columns[i].header);
+		invocation_warn(invocation, "SeedColumnTypeUnused", file->seed->place,
+		                "column_types names \"%s\", which is not a column of seed \"%s\".%s%s",
+		                suggestion.wanted, file->seed->name, suggestion.closest ? " " : "",
+		                suggestion.closest ? suggestion_hint(&suggestion) : "");
+	}
+}
+
+/* The cell as the server spells its value under any DateStyle, or NULL to leave it as it is. */
+static const char *
+respell(const SeedColumn *column, const char *cell)
+{
+	LocalDate date;
+
+	if (column->readings & READ_NUMBER)
+		return cell_to_number(cell, column->readings == READ_DECIMAL_POINT ? '.' : ',',
+		                      column->is_integer);
+	if ((column->readings & READ_LOCAL_DATE) &&
+	    cell_read_local_date(cell, column->readings == READ_DAY_FIRST, &date))
+		return psprintf("%s %d %s", months[date.month - 1], date.day, date.rest);
+	return NULL;
+}
+
+static Datum
+read_cell(SeedColumn *column, const char *field, bool *is_null)
+{
+	const char *cell = trim_cell(field);
+	const char *spelling = NULL;
+
+	*is_null = cell == NULL;
+	if (cell != NULL)
+	{
+		/* As in dbt, a time with an offset becomes what the run's clocks showed at that instant. */
+		if (column->readings == READ_ISO_TIMESTAMP && cell_time_form(cell) == TIME_FORM_ISO_ZONED)
+			return DirectFunctionCall1(timestamptz_timestamp,
+			                           DirectFunctionCall3(timestamptz_in, CStringGetDatum(cell),
+			                                               InvalidOid, Int32GetDatum(-1)));
+		spelling = respell(column, cell);
+		if (spelling == NULL)
+			spelling = field;
+	}
+
+	/* A domain checks NULL too. */
+	return InputFunctionCall(&column->input, unconstify(char *, spelling), column->input_parameter,
+	                         column->typmod);
+}
+
+bool
+seed_file_next_row(SeedFile *file, TupleTableSlot *slot)
+{
+	CsvReader *reader = file->reader;
+	MemoryContext outer;
+	PlaceFrame frame;
+
+	ExecClearTuple(slot);
+	MemoryContextReset(file->row_memory);
+	if (!csv_next_row(reader))
+		return false;
+
+	outer = MemoryContextSwitchTo(file->row_memory);
+	place_push(&frame, reader->place, NULL);
+	for (int i = 0; i < reader->column_count; i++)
+		slot->tts_values[i] = read_cell(&file->columns[i], reader->fields[i], &slot->tts_isnull[i]);
+	place_pop(&frame);
+	MemoryContextSwitchTo(outer);
+
+	ExecStoreVirtualTuple(slot);
+	return true;
+}
