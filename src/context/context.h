@@ -9,6 +9,9 @@
 #include "manifest/manifest.h"
 #include "nodes/bitmapset.h"
 
+/* The release of dbt whose behaviour is followed, as dbt_version reports it. */
+#define DBT_VERSION "1.12.8"
+
 /* Each name exists in some of these. */
 typedef enum Phase
 {
@@ -24,6 +27,9 @@ typedef enum Phase
 typedef struct StageHooks
 {
 	void *stage;
+
+	/* PHASE_DESCRIPTION */
+	void (*record_doc)(void *stage, const char *unique_id);
 
 	/* PHASE_PARSE */
 	void (*record_reference)(void *stage, const Reference *reference);

@@ -8,14 +8,6 @@
 #include "manifest/node.h"
 #include "value/object.h"
 
-typedef enum NamePart
-{
-	PART_DATABASE,
-	PART_SCHEMA,
-	PART_IDENTIFIER,
-	PART_COUNT
-} NamePart;
-
 /* The server has taken the name Relation.  Immutable once it is in a value. */
 typedef struct RelationName
 {
@@ -24,20 +16,27 @@ typedef struct RelationName
 	const char *identifier;
 	const char *type; /* "table", "view", "materialized_view", "cte" ... or NULL */
 
-	/* By NamePart.  Zeroed, every part is printed, in quotes. */
-	bool omitted[PART_COUNT];
-	bool unquoted[PART_COUNT];
+	/* Sets of NamePart.  Zeroed, every part is printed, in quotes. */
+	int omitted;
+	int unquoted;
+
+	const char *catalog_view; /* printed after INFORMATION_SCHEMA, or NULL */
 
 	/* Either of these makes the relation print as a subquery. */
 	bool empty;
 	const char *filter; /* a condition on its rows, or NULL */
 } RelationName;
 
+extern const ObjectClass relation_class;
+
 /* The strings are not copied. */
 extern Value relation_to_value(RelationName name);
 
 /* NULL unless the value is a relation. */
 extern const RelationName *relation_from_value(Value value);
+
+/* The same, but raises, saying what needed one. */
+extern const RelationName *relation_require(Value value, const char *what);
 
 /* The name of a node's relation, with no type, quoted as the node's "quoting" says. */
 extern RelationName relation_of_node(const Resource *node);
@@ -62,8 +61,5 @@ extern const char *relation_type_of_kind(char relkind);
 
 /* The identifier in double quotes, needed or not, as dbt writes names. */
 extern char *relation_quote(const char *identifier);
-
-/* api.Relation */
-extern Value relation_class_value(void);
 
 #endif
