@@ -1,11 +1,24 @@
 # Commands for trying and developing xform; docs/development.md describes them.
-.PHONY: test lint format print-compile-command
+.PHONY: demo test bench lint format print-compile-command
 
 export PG_CONFIG
+
+demo:
+	@test/install-packages build
+	@+test/cluster with docs/examples/larkspur/demo
 
 test:
 	@test/install-packages test
 	@+test/cluster with test/run $(T)
+
+# PostgreSQL's own defaults, but for room to cache the data.
+BENCH_SETTINGS = fsync=on max_worker_processes=8 shared_buffers=2GB
+
+bench:
+	@test/install-packages bench
+	@$(if $(DBT),,test/virtualenv dbt test/bench/requirements.txt)
+	@+test/cluster with $(BENCH_SETTINGS) test/benchmark.py --dbt '$(or $(DBT),.cache/dbt/bin/dbt)' \
+		$(SCALE:%=--scale %) $(ROUNDS:%=--rounds %) $(B)
 
 lint format:
 	@test/install-packages lint

@@ -32,6 +32,7 @@ class Database:
             input=script,
             env=os.environ | {"PGCLIENTENCODING": "UTF8"},
             encoding="utf-8",
+            errors="surrogateescape",
             capture_output=True,
             check=False,
         )
@@ -48,13 +49,15 @@ class Database:
 
 
 @contextmanager
-def scratch_database(purpose: str, keep: bool = False) -> Iterator[Database]:
-    """An empty database that sorts and tells the time alike on every machine."""
+def scratch_database(
+    purpose: str, template: str = "template0", keep: bool = False
+) -> Iterator[Database]:
+    """A new database that sorts and tells the time alike on every machine."""
     database = Database(f"{purpose}_{os.getpid()}")
     server = Database("postgres")
 
     server.run(f"""
-        CREATE DATABASE {database.name} TEMPLATE template0 ENCODING UTF8 LOCALE 'C';
+        CREATE DATABASE {database.name} TEMPLATE {template} ENCODING UTF8 LOCALE 'C';
         ALTER DATABASE {database.name} SET timezone = 'UTC';
     """)
     try:

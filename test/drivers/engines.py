@@ -12,7 +12,19 @@ from typing import Any, Protocol
 from drivers.database import Database, SqlError, literal
 
 COPY_ESCAPES = str.maketrans({"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"})
-PROJECT_SUFFIXES = {".csv", ".jinja", ".jinja2", ".j2", ".md", ".py", ".sql", ".yaml", ".yml"}
+PROJECT_SUFFIXES = {
+    ".csv",
+    ".jinja",
+    ".jinja2",
+    ".j2",
+    ".js",
+    ".md",
+    ".py",
+    ".sql",
+    ".yaml",
+    ".yml",
+}
+GENERATED_FOLDERS = {"logs", "target", "venv"}
 
 
 @dataclass(frozen=True)
@@ -57,7 +69,7 @@ def listed(unique_ids: list[str]) -> list[NodeResult]:
     return [NodeResult(unique_id, "listed") for unique_id in unique_ids]
 
 
-def project_files(folder: Path) -> dict[str, bytes]:
+def project_files(folder: Path) -> dict[str, str]:
     """Each file by its path.  Links are followed, but not back into a folder that is open."""
     files = {}
     pending = [(folder, "", {folder.resolve()})]
@@ -66,10 +78,11 @@ def project_files(folder: Path) -> dict[str, bytes]:
         for entry in parent.iterdir():
             path = prefix + entry.name
             if entry.is_dir():
-                if not entry.name.startswith(".") and entry.resolve() not in open_folders:
+                wanted = not entry.name.startswith(".") and path not in GENERATED_FOLDERS
+                if wanted and entry.resolve() not in open_folders:
                     pending.append((entry, path + "/", open_folders | {entry.resolve()}))
             elif entry.suffix.lower() in PROJECT_SUFFIXES or entry.name == ".dbtignore":
-                files[path] = entry.read_bytes()
+                files[path] = entry.read_bytes().decode(errors="surrogateescape")
     return files
 
 
@@ -85,7 +98,7 @@ class Xform:
         self.project = project
         self.database = database
         self.target = target
-        self.loaded: dict[str, bytes] = {}
+        self.loaded: dict[str, str] = {}
         database.run("CREATE EXTENSION xform")
 
     def execute(self, command: str) -> Outcome:
@@ -109,11 +122,11 @@ class Xform:
         results = listed(psql.stdout.split()) if name == "ls" else self.results_after(latest_run)
         return Outcome(psql.returncode == 0, psql.stderr + psql.stdout, results, seconds)
 
-    def load(self, files: dict[str, bytes]) -> None:
+    def load(self, files: dict[str, str]) -> None:
         if files == self.loaded:
             return
         rows = "".join(
-            f"{path.translate(COPY_ESCAPES)}\t{content.decode().translate(COPY_ESCAPES)}\n"
+            f"{path.translate(COPY_ESCAPES)}\t{content.translate(COPY_ESCAPES)}\n"
             for path, content in files.items()
         )
         self.database.run(

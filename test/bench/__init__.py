@@ -1,0 +1,1 @@
+"""The projects and data that test/benchmark.py times."""

@@ -1,0 +1,5 @@
+name: incremental
+profile: bench
+
+models:
+  +materialized: incremental

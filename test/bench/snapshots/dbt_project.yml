@@ -1,0 +1,2 @@
+name: snapshots
+profile: bench

@@ -1,0 +1,5 @@
+name: star
+profile: bench
+
+models:
+  +materialized: table

@@ -1,0 +1,1 @@
+select id as product_id, name, category, cost from {{ source('raw', 'products') }}

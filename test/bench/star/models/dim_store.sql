@@ -1,0 +1,1 @@
+select id as store_id, name, region from {{ source('raw', 'stores') }}
