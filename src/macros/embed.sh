@@ -8,6 +8,8 @@ cat <<'END'
 
 #include "common/project_file.h"
 
+extern const ProjectFile bundled_macro_files[];
+
 const ProjectFile bundled_macro_files[] = {
 END
 for file in "$@"; do
