@@ -87,7 +87,7 @@ extern Value value_builtin(const Builtin *builtin);
 extern bool value_is_callable(Value value);
 
 /* The block that value_macro() was given, or NULL for another value. */
-extern const Block *macro_block(Value value);
+extern const Block *value_macro_block(Value value);
 
 /* The row of that name, or NULL. */
 extern const Builtin *builtin_find(const Builtin *table, const char *name);
