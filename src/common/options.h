@@ -45,7 +45,7 @@ typedef struct Options
 
 	const char *macro;
 	const char *inline_sql; /* --inline */
-	int row_limit;
+	int row_limit;          /* negative for all rows */
 	const char *event_time_start;
 	const char *event_time_end;
 	const char *sample;
@@ -72,10 +72,16 @@ extern Options *options_create(Command command);
 /* Sets an option by its SQL name.  Raises if the command has no such option, or on a bad value. */
 extern void options_set(Options *options, const char *name, const char *value);
 
+/* Sets each option that this command takes, and in which the other differs from the default. */
+extern void options_overlay(Options *options, const Options *other);
+
 /* Raises if options contradict each other. */
 extern void options_check(const Options *options);
 
-/* To and from dbt's command line, less the program's name: "build -s orders+". */
+/*
+ * To and from dbt's command line, less the program's name: "build -s orders+".  Reading what was
+ * written gives the same options, but for env: it may hold secrets, and is never written.
+ */
 extern Options *options_from_command_line(const char *line);
 extern char *options_to_command_line(const Options *options);
 
