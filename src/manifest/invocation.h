@@ -47,4 +47,11 @@ extern Invocation *invocation_from_value(Value value);
 extern void invocation_warn(const Invocation *invocation, const char *event, Place place,
                             const char *format, ...) pg_attribute_printf(4, 5);
 
+/* The hint is a full sentence, or NULL. */
+extern void invocation_warn_with_hint(const Invocation *invocation, const char *event, Place place,
+                                      const char *hint, const char *message);
+
+/* For what is reported as a status instead, such as a test's "LogTestResult". */
+extern bool invocation_warning_is_error(const Invocation *invocation, const char *event);
+
 #endif

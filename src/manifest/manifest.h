@@ -14,6 +14,7 @@ typedef struct Package
 	const char *root; /* "" or "dbt_packages/x/"; NULL if bundled */
 	Value settings;   /* dbt_project.yml, rendered as dbt renders it */
 	Value vars;       /* what var() sees in this package, less the command's own */
+	bool has_macros;  /* manifest_add_macro() sets it */
 } Package;
 
 typedef struct Macro

@@ -29,6 +29,7 @@ typedef enum ResourceType
 
 /* Sets of types are bit masks. */
 #define TYPE_BIT(type) (1 << RESOURCE_##type)
+#define ALL_TYPES ((1 << RESOURCE_TYPE_COUNT) - 1)
 #define REFABLE_TYPES (TYPE_BIT(MODEL) | TYPE_BIT(SEED) | TYPE_BIT(SNAPSHOT))
 #define TEST_TYPES (TYPE_BIT(TEST) | TYPE_BIT(UNIT_TEST))
 

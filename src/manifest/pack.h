@@ -1,0 +1,35 @@
+/*
+ * pack.h
+ *		Structs to and from bytes or dicts, driven by a table of their fields.
+ */
+#ifndef XFORM_PACK_H
+#define XFORM_PACK_H
+
+#include "value/value.h"
+
+typedef enum FieldKind
+{
+	FIELD_INT, /* or an enum */
+	FIELD_INT64,
+	FIELD_STRING, /* may be NULL */
+	FIELD_VALUE
+} FieldKind;
+
+/* A row with a NULL name ends a table. */
+typedef struct Field
+{
+	const char *name;
+	FieldKind kind;
+	size_t offset;
+} Field;
+
+#define FIELD(type, member, kind)                                                                  \
+	{                                                                                              \
+#member, FIELD_##kind, offsetof(type, member)                                              \
+	}
+
+/* Neither direction copies strings or containers. */
+extern Value fields_to_dict(const Field *fields, const void *record);
+extern void fields_from_dict(const Field *fields, void *record, Value dict);
+
+#endif
