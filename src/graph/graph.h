@@ -28,7 +28,7 @@ extern Bitmapset *graph_select_retry(const Manifest *manifest, const Bitmapset *
  */
 typedef struct PlanStep
 {
-	int index;            /* in Plan.steps */
+	int index;            /* in RunPlan.steps */
 	const Resource *node; /* or NULL */
 	List *gates;          /* of Resource; they are not steps themselves */
 	int prerequisites;    /* how many steps list this one as a follower */
@@ -36,15 +36,15 @@ typedef struct PlanStep
 	int height;           /* the longest chain of steps from here */
 } PlanStep;
 
-typedef struct Plan
+typedef struct RunPlan
 {
 	const Bitmapset *selected;
 	List *steps;    /* each before its followers */
 	int node_count; /* the nodes that will get a result, gates included */
-} Plan;
+} RunPlan;
 
-extern Plan *plan_create(const Manifest *manifest, const Invocation *invocation,
-                         const Bitmapset *selected);
+extern RunPlan *plan_create(const Manifest *manifest, const Invocation *invocation,
+                            const Bitmapset *selected);
 
 /*
  * Whether the followers of a step that ran are skipped, given the NodeResults of its node and
