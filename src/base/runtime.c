@@ -120,9 +120,21 @@ cite_place(void *arg)
 		errcontext("in bundled macro %s", frame->macro);
 }
 
+/* The innermost frame at or outside this entry of the error context stack, or NULL. */
+static const PlaceFrame *
+find_frame(const ErrorContextCallback *entry)
+{
+	while (entry && entry->callback != cite_place)
+		entry = entry->previous;
+	return entry ? entry->arg : NULL;
+}
+
 void
 place_push(PlaceFrame *frame, Place place, const char *macro)
 {
+	const PlaceFrame *outer = find_frame(error_context_stack);
+
+	frame->depth = outer ? outer->depth + 1 : 1;
 	frame->place = place;
 	frame->macro = macro;
 	frame->callback.callback = cite_place;
@@ -141,18 +153,15 @@ place_pop(PlaceFrame *frame)
 void
 runtime_warn(const char *format, ...)
 {
+	const PlaceFrame *frame = find_frame(error_context_stack);
 	ErrorData warning = {0};
-	Place place = {0};
 	va_list args;
 
-	for (ErrorContextCallback *entry = error_context_stack; entry && !place.path;
-	     entry = entry->previous)
-	{
-		if (entry->callback == cite_place)
-			place = ((const PlaceFrame *) entry->arg)->place;
-	}
+	while (frame && frame->place.path == NULL)
+		frame = find_frame(frame->callback.previous);
 	va_start(args, format);
 	warning.message = problem_format(format, args);
 	va_end(args);
-	ereport(WARNING, errmsg_internal("%s", problem_describe(&warning, place)));
+	ereport(WARNING,
+	        errmsg_internal("%s", problem_describe(&warning, frame ? frame->place : (Place){0})));
 }

@@ -17,6 +17,7 @@ typedef struct Unit
 {
 	bool is_transaction;     /* rather than a subtransaction */
 	bool in_worker;          /* it, or a unit around it, is a transaction */
+	bool is_undone;          /* even if it succeeds */
 	ResourceOwner resources; /* to go back to */
 	struct Unit *outer;
 } Unit;
@@ -80,13 +81,14 @@ explain_cancel(ErrorData *error)
 	error->hint = pstrdup("Start the run in a statement of its own, or use mode => 'inline'.");
 }
 
-ErrorData *
-transaction_try(void (*work)(void *), void *arg)
+static ErrorData *
+try_unit(void (*work)(void *), void *arg, bool is_undone)
 {
 	MemoryContext memory = CurrentMemoryContext;
 	uint32 holdoff = InterruptHoldoffCount;
 	ErrorData *volatile error = NULL;
 	Unit unit = {.is_transaction = !IsTransactionState(),
+	             .is_undone = is_undone,
 	             .resources = CurrentResourceOwner,
 	             .outer = innermost};
 
@@ -99,7 +101,7 @@ transaction_try(void (*work)(void *), void *arg)
 		work(arg);
 		PopActiveSnapshot();
 		MemoryContextSwitchTo(memory);
-		end_unit(&unit, true);
+		end_unit(&unit, !is_undone);
 	}
 	PG_CATCH();
 	{
@@ -120,6 +122,18 @@ transaction_try(void (*work)(void *), void *arg)
 	return error;
 }
 
+ErrorData *
+transaction_try(void (*work)(void *), void *arg)
+{
+	return try_unit(work, arg, false);
+}
+
+ErrorData *
+transaction_try_and_undo(void (*work)(void *), void *arg)
+{
+	return try_unit(work, arg, true);
+}
+
 void
 transaction_run(void (*work)(void *), void *arg)
 {
@@ -132,12 +146,14 @@ transaction_run(void (*work)(void *), void *arg)
 bool
 transaction_can_commit(void)
 {
-	return innermost && innermost->is_transaction && !IsSubTransaction();
+	return innermost && innermost->is_transaction && !innermost->is_undone && !IsSubTransaction();
 }
 
 void
 transaction_commit_so_far(void)
 {
+	if (innermost->is_undone)
+		return;
 	PopActiveSnapshot();
 	end_unit(innermost, true);
 	begin_unit(innermost);

@@ -20,6 +20,9 @@ extern ErrorData *transaction_try(void (*work)(void *), void *arg);
 /* The same, but any error is raised again. */
 extern void transaction_run(void (*work)(void *), void *arg);
 
+/* Like transaction_try(), but whatever the work does, or commits, is rolled back. */
+extern ErrorData *transaction_try_and_undo(void (*work)(void *), void *arg);
+
 /* True in a worker's outermost unit: the only place where a commit is real. */
 extern bool transaction_can_commit(void);
 

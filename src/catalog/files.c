@@ -76,15 +76,20 @@ static const char *const read_and_keep_sql =
     "  ORDER BY path";
 
 void
+files_check_size(const char *path, size_t length)
+{
+	if (length > PROJECT_FILE_MAX_BYTES)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+		        errmsg("%s: file is larger than %d MB", path, PROJECT_FILE_MAX_BYTES >> 20));
+}
+
+void
 files_check_content(const char *path, const char *content, size_t length)
 {
 	int valid;
 	int line = 1;
 
-	if (length > PROJECT_FILE_MAX_BYTES)
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-		        errmsg("%s: file is larger than %d MB", path, PROJECT_FILE_MAX_BYTES >> 20));
-
+	files_check_size(path, length);
 	valid = pg_encoding_verifymbstr(PG_UTF8, content, (int) length);
 	if (valid == (int) length)
 		return;

@@ -9,6 +9,8 @@
 #include "common/project_file.h"
 #include "nodes/pg_list.h"
 
+extern void files_check_size(const char *path, size_t length);
+
 /* Raises, citing the line, unless the bytes are UTF-8 text within the size limit. */
 extern void files_check_content(const char *path, const char *content, size_t length);
 

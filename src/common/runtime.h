@@ -79,6 +79,7 @@ typedef struct PlaceFrame
 {
 	Place place;
 	const char *macro; /* the macro being run there, or NULL */
+	int depth;         /* how many frames are pushed, with this one */
 #ifdef FRONTEND
 	struct PlaceFrame *previous;
 #else

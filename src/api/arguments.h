@@ -1,0 +1,18 @@
+/*
+ * arguments.h
+ *		Between the SQL functions' arguments and rows, and xform's own types.
+ */
+#ifndef XFORM_ARGUMENTS_H
+#define XFORM_ARGUMENTS_H
+
+#include "common/options.h"
+#include "fmgr.h"
+#include "value/value.h"
+
+/* Sets the option that each argument is named after, from the given one on; NULL sets nothing. */
+extern Options *arguments_set_options(FunctionCallInfo fcinfo, int first, Options *options);
+
+/* Adds a dict by column name to the result of a function that has called InitMaterializedSRF(). */
+extern void arguments_return_row(FunctionCallInfo fcinfo, Value row);
+
+#endif

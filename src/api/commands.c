@@ -1,0 +1,127 @@
+/*
+ * commands.c
+ *		The SQL functions that run a command: xform_build() and its kin.
+ */
+#include "postgres.h"
+
+#include "funcapi.h"
+#include "utils/builtins.h"
+
+#include "api/arguments.h"
+#include "base/datum.h"
+#include "catalog/project.h"
+#include "run/command.h"
+#include "run/retry.h"
+
+PG_FUNCTION_INFO_V1(xform_build);
+PG_FUNCTION_INFO_V1(xform_run);
+PG_FUNCTION_INFO_V1(xform_test);
+PG_FUNCTION_INFO_V1(xform_seed);
+PG_FUNCTION_INFO_V1(xform_snapshot);
+PG_FUNCTION_INFO_V1(xform_freshness);
+PG_FUNCTION_INFO_V1(xform_retry);
+PG_FUNCTION_INFO_V1(xform_run_operation);
+PG_FUNCTION_INFO_V1(xform_execute);
+
+static Datum
+run_with_options(FunctionCallInfo fcinfo, const Options *options)
+{
+	int64 retry_of = 0;
+	Request request;
+	TupleDesc columns;
+
+	if (options->command == COMMAND_RETRY)
+		options = retry_recall_options(project_open(options->project).name, options, &retry_of);
+	request = request_create(options);
+	request.retry_of = retry_of;
+
+	get_call_result_type(fcinfo, NULL, &columns);
+	return HeapTupleGetDatum(datum_row_from_value(command_run(&request), columns));
+}
+
+static Datum
+run_command(FunctionCallInfo fcinfo, Command command)
+{
+	return run_with_options(fcinfo, arguments_set_options(fcinfo, 0, options_create(command)));
+}
+
+Datum
+xform_build(PG_FUNCTION_ARGS)
+{
+	return run_command(fcinfo, COMMAND_BUILD);
+}
+
+Datum
+xform_run(PG_FUNCTION_ARGS)
+{
+	return run_command(fcinfo, COMMAND_RUN);
+}
+
+Datum
+xform_test(PG_FUNCTION_ARGS)
+{
+	return run_command(fcinfo, COMMAND_TEST);
+}
+
+Datum
+xform_seed(PG_FUNCTION_ARGS)
+{
+	return run_command(fcinfo, COMMAND_SEED);
+}
+
+Datum
+xform_snapshot(PG_FUNCTION_ARGS)
+{
+	return run_command(fcinfo, COMMAND_SNAPSHOT);
+}
+
+Datum
+xform_freshness(PG_FUNCTION_ARGS)
+{
+	return run_command(fcinfo, COMMAND_FRESHNESS);
+}
+
+Datum
+xform_retry(PG_FUNCTION_ARGS)
+{
+	return run_command(fcinfo, COMMAND_RETRY);
+}
+
+Datum
+xform_run_operation(PG_FUNCTION_ARGS)
+{
+	return run_command(fcinfo, COMMAND_RUN_OPERATION);
+}
+
+/* What to call instead of xform_execute() for a command that returns rows, or NULL. */
+static const char *
+function_with_rows(Command command)
+{
+	switch (command)
+	{
+		case COMMAND_LS:
+		case COMMAND_PARSE:
+			return "xform_ls";
+		case COMMAND_COMPILE:
+			return "xform_compile";
+		case COMMAND_SHOW:
+			return "xform_show";
+		default:
+			return NULL;
+	}
+}
+
+Datum
+xform_execute(PG_FUNCTION_ARGS)
+{
+	Options *options =
+	    options_from_command_line(PG_ARGISNULL(0) ? "" : text_to_cstring(PG_GETARG_TEXT_PP(0)));
+	const char *function = function_with_rows(options->command);
+
+	if (function)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+		        errmsg("xform_execute() cannot do \"%s\", which is not a run",
+		               command_name(options->command)),
+		        errhint("Use SELECT * FROM %s().", function));
+	return run_with_options(fcinfo, arguments_set_options(fcinfo, 1, options));
+}

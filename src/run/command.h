@@ -1,0 +1,13 @@
+/*
+ * command.h
+ *		Starting a run from a SQL function: in workers or inline, and how it fails.
+ */
+#ifndef XFORM_COMMAND_H
+#define XFORM_COMMAND_H
+
+#include "run/request.h"
+
+/* Returns a row of xform.summary.  Raises if the run fails, unless on_failure says otherwise. */
+extern Value command_run(const Request *request);
+
+#endif

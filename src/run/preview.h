@@ -1,0 +1,27 @@
+/*
+ * preview.h
+ *		Looking at a project without changing anything: ls, compile and show.
+ *
+ * These work in the caller's session, as the owner, and roll back whatever a template does.
+ */
+#ifndef XFORM_PREVIEW_H
+#define XFORM_PREVIEW_H
+
+#include "manifest/manifest.h"
+#include "run/request.h"
+
+typedef struct CompiledNode
+{
+	const Resource *node;
+	const char *sql;
+} CompiledNode;
+
+/* As much of the project as parses, with no word of the rest. */
+extern Manifest *preview_manifest(const Request *request);
+
+/* Lists of the selected Resource, of CompiledNode, and of rows as JSON text. */
+extern List *preview_list(const Request *request);
+extern List *preview_compile(const Request *request);
+extern List *preview_show(const Request *request);
+
+#endif
