@@ -11,12 +11,12 @@ SOURCES := $(sort $(filter-out src/cli/% $(EMBEDDED_MACROS),$(shell find src -na
 OBJS = $(SOURCES:.c=.o) $(EMBEDDED_MACROS:.c=.o)
 
 LIBRARIES = yaml-0.1 libpcre2-8
-SHLIB_LINK := $(shell pkg-config --silence-errors --libs $(LIBRARIES))
+SHLIB_LINK := $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null)
 SHLIB_EXPORTS = src/exports.txt
 
 # The server's headers are not written for -Wextra, so they count as system headers.
 PG_CPPFLAGS = -Isrc -isystem $(includedir_server) \
-	$(shell pkg-config --silence-errors --cflags $(LIBRARIES))
+	$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null)
 PG_CFLAGS = -MMD -MP -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
 	$(if $(findstring clang,$(shell $(CC) --version)),,-Wshadow=compatible-local)
 
