@@ -6,18 +6,39 @@
 #define XFORM_COMPAT_H
 
 #include "access/parallel.h"
+#include "catalog/pg_class.h"
 #include "catalog/pg_database.h"
 #include "catalog/pg_namespace.h"
+#include "executor/executor.h"
 #include "miscadmin.h"
 #include "postmaster/bgworker.h"
+#include "tcop/pquery.h"
 #include "utils/acl.h"
 #include "utils/guc.h"
+#include "utils/rel.h"
+
+#if PG_VERSION_NUM < 180000
+#define ExecutorRun(query, direction, count) ExecutorRun(query, direction, count, true)
+#define PortalRun(portal, count, top_level, dest, altdest, completion)                             \
+	PortalRun(portal, count, top_level, true, dest, altdest, completion)
+#define populate_compact_attribute(columns, index) ((void) 0)
+#endif
 
 #if PG_VERSION_NUM >= 160000
 #include "varatt.h"
 #else
 #define member_can_set_role is_member_of_role
 #define check_can_set_role check_is_member_of_role
+#define RelationAssumeNewRelfilelocator RelationAssumeNewRelfilenode
+#define rd_newRelfilelocatorSubid rd_newRelfilenodeSubid
+#define rd_firstRelfilelocatorSubid rd_firstRelfilenodeSubid
+
+static inline bool
+object_ownercheck(Oid catalog, Oid object, Oid role)
+{
+	Assert(catalog == RelationRelationId);
+	return pg_class_ownercheck(object, role);
+}
 
 static inline AclResult
 object_aclcheck(Oid catalog, Oid object, Oid role, AclMode mode)
