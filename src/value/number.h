@@ -12,6 +12,7 @@
 extern const ObjectClass big_integer_class;
 
 extern bool value_is_integer(Value value); /* of any size; not a bool */
+extern bool value_is_whole(Value value);   /* an integer or a bool */
 extern bool value_is_number(Value value);  /* a bool is one */
 
 /* A bool or an integer for use as a count or position, clamped to 64 bits; else an error. */
@@ -32,6 +33,8 @@ extern Value number_round(Value number, Value digits);
 /* math.floor() and math.ceil() */
 extern Value number_floor(Value number);
 extern Value number_ceil(Value number);
+
+extern NO_RETURN void number_raise_division_by_zero(void);
 
 /* repr() of a float. */
 extern void float_print(StringInfo out, double real);

@@ -79,4 +79,7 @@ object_create(const ObjectClass *class, Size size)
 	return object;
 }
 
+/* A tuple whose items are also attributes.  Spaces divide the fields' names. */
+extern Value value_named_tuple(const char *name, const char *fields, const Value *items);
+
 #endif

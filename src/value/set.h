@@ -15,6 +15,11 @@ extern Value value_set(Value iterable);
 /* False if the member was there already. */
 extern bool set_add(Value set, Value member);
 
+/* The operands may be any iterables. */
+extern Value set_difference(Value a, Value b);
+extern bool set_is_subset(Value a, Value b);
+extern bool set_is_disjoint(Value a, Value b);
+
 /* Whether the value may be a set's member or a dict's key. */
 extern bool value_is_hashable(Value value);
 

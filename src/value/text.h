@@ -13,10 +13,15 @@
 /* The value, if it is a string; else an error that says what needed one. */
 extern Value string_require(Value value, const char *what);
 
+/* The buffer's text, without its spare room.  The buffer may not be used again. */
+extern Value string_finish(StringInfo buffer);
+
 extern int string_length(Value string);
 
 /* The byte at which a code point starts; past the end, the string's size. */
 extern int string_offset(Value string, int64 position);
+extern int string_position(Value string, int offset); /* the reverse */
+extern Value string_cut(Value string, int start_offset, int stop_offset);
 extern Value string_substring(Value string, int64 start, int64 stop);
 
 /* The byte at which the part first occurs from that byte on, or last occurs; else -1. */
@@ -72,6 +77,7 @@ extern bool string_is_title(Value string);
 /* Code points.  Reading moves the cursor on; a byte that is not UTF-8 reads as itself. */
 extern uint32 character_read(const char **cursor);
 extern void character_append(StringInfo out, uint32 character);
+extern int character_decimal_value(uint32 character); /* -1 if it is no digit */
 extern bool character_is_space(uint32 character);
 extern bool character_is_letter(uint32 character);
 extern bool character_is_decimal(uint32 character);
@@ -79,5 +85,9 @@ extern bool character_is_digit(uint32 character);
 extern bool character_is_numeric(uint32 character);
 extern bool character_is_alphanumeric(uint32 character);
 extern bool character_is_printable(uint32 character);
+
+/* How repr() writes a string. */
+extern char string_choose_quote(Value string);
+extern void character_append_escape(StringInfo out, uint32 character);
 
 #endif

@@ -34,7 +34,7 @@ typedef struct Object Object;
 typedef struct Value
 {
 	uint8 kind;    /* a ValueKind */
-	uint8 flags; /* VALUE_MARKUP; the upper four bits are the template engine's */
+	uint8 flags;   /* VALUE_MARKUP; the upper four bits are the template engine's */
 	uint32 length; /* of a string, in bytes */
 	union
 	{
@@ -56,8 +56,9 @@ struct ValueList
 	int count;
 	int capacity;
 	Value *items;
-	int *lines; /* of each item, if read from YAML */
+	int *lines;  /* of each item, if read from YAML */
 	bool shared; /* the items begin another list's too, so are copied before they change */
+	bool watched;
 };
 
 typedef struct DictEntry
@@ -75,7 +76,11 @@ struct ValueDict
 	int capacity;
 	DictEntry *entries;
 	int *buckets; /* NULL while the dict is small enough to scan */
+	bool watched;
 };
+
+/* Called before a list or dict that is watched changes.  New ones and copies are not watched. */
+extern void (*value_write_hook)(Value container);
 
 #define UNDEFINED ((Value){.kind = VALUE_UNDEFINED})
 #define NONE ((Value){.kind = VALUE_NONE})
@@ -135,6 +140,13 @@ value_is_absent(Value value)
 	return value.kind == VALUE_UNDEFINED || value.kind == VALUE_NONE;
 }
 
+/* False for the default of a parameter; an undefined name that was passed for it is given. */
+static inline bool
+value_is_given(Value value)
+{
+	return value.kind != VALUE_UNDEFINED || value.string != NULL;
+}
+
 static inline bool
 value_is_sequence(Value value)
 {
@@ -171,6 +183,7 @@ list_items(Value sequence)
 
 /* Dicts.  A missing key, or a value that is no dict, gives undefined.  Keys are not copied. */
 extern Value value_dict(void);
+extern Value value_dict_with_room(int count);
 
 static inline int
 dict_count(Value dict)
@@ -220,8 +233,10 @@ extern void value_print(StringInfo out, Value value);
 extern void value_repr(StringInfo out, Value value);
 extern const char *value_to_repr(Value value);
 
-/* Jinja's error for the use of an undefined value. */
+/* Errors for a value that cannot be used.  What is expected is a phrase, such as "a number". */
 extern NO_RETURN void value_raise_undefined(Value value);
+extern NO_RETURN void value_raise_expected(Value value, const char *expected);
+extern NO_RETURN void value_raise_unordered(Value a, Value b);
 
 /* Steps through any iterable, even an endless one.  It sees items appended to a list meanwhile. */
 typedef struct ValueCursor

@@ -14,7 +14,8 @@ extern const Builtin string_methods[];
 extern const Builtin list_methods[];
 extern const Builtin tuple_methods[];
 extern const Builtin dict_methods[];
-extern const Builtin integer_methods[]; /* bools have them too */
-extern const Builtin float_methods[];
+
+/* string.encode(encoding, errors) */
+extern Value bytes_encode(Value string, Value encoding, Value errors);
 
 #endif
