@@ -8,20 +8,17 @@
 #include "manifest/config.h"
 #include "value/json.h"
 
-#define MODEL (1U << RESOURCE_MODEL)
-#define SEED (1U << RESOURCE_SEED)
-#define SNAPSHOT (1U << RESOURCE_SNAPSHOT)
-#define TEST (1U << RESOURCE_TEST)
-#define UNIT_TEST (1U << RESOURCE_UNIT_TEST)
-#define SOURCE (1U << RESOURCE_SOURCE)
-#define EXPOSURE (1U << RESOURCE_EXPOSURE)
-#define FUNCTION (1U << RESOURCE_FUNCTION)
-#define METRIC (1U << RESOURCE_METRIC)
-#define SAVED_QUERY (1U << RESOURCE_SAVED_QUERY)
-#define SEMANTIC (METRIC | SAVED_QUERY | (1U << RESOURCE_SEMANTIC_MODEL))
-#define MODEL_LIKE (MODEL | (1U << RESOURCE_ANALYSIS) | (1U << RESOURCE_OPERATION))
+#define MODEL TYPE_BIT(MODEL)
+#define SEED TYPE_BIT(SEED)
+#define SNAPSHOT TYPE_BIT(SNAPSHOT)
+#define TEST TYPE_BIT(TEST)
+#define SOURCE TYPE_BIT(SOURCE)
+#define FUNCTION TYPE_BIT(FUNCTION)
+#define SAVED_QUERY TYPE_BIT(SAVED_QUERY)
+#define SEMANTIC (SAVED_QUERY | TYPE_BIT(METRIC) | TYPE_BIT(SEMANTIC_MODEL))
+#define MODEL_LIKE (MODEL | TYPE_BIT(ANALYSIS) | TYPE_BIT(OPERATION))
 #define BUILT (MODEL_LIKE | SEED | SNAPSHOT | FUNCTION)
-#define EVERY (~0U)
+#define EVERY (~0)
 
 /* A key this long is a near miss with two letters wrong; a shorter one, only with one. */
 #define LONG_KEY_LENGTH 7
@@ -47,6 +44,16 @@ static const Field contract_fields[] = {
 static const Field meta_column_fields[] = {
     {"dbt_valid_to", SHAPE_TEXT},   {"dbt_valid_from", SHAPE_TEXT}, {"dbt_scd_id", SHAPE_TEXT},
     {"dbt_updated_at", SHAPE_TEXT}, {"dbt_is_deleted", SHAPE_TEXT}, {NULL},
+};
+
+const Field quoting_fields[] = {
+    {"database", SHAPE_BOOL},
+    {"schema", SHAPE_BOOL},
+    {"identifier", SHAPE_BOOL},
+    {"column", SHAPE_BOOL},
+    {"project", SHAPE_BOOL},
+    {"snowflake_ignore_case", SHAPE_BOOL},
+    {NULL},
 };
 
 static const Field threshold_fields[] = {
@@ -75,7 +82,7 @@ static const ConfigKey config_keys[] = {
     {{"tags", SHAPE_TEXTS}, SEMANTIC, MERGE_APPEND},
     {{"meta", SHAPE_MAP, "{}"}, EVERY, MERGE_UPDATE},
     {{"group", SHAPE_TEXT, "null"}, BUILT | TEST | SEMANTIC},
-    {{"static_analysis", SHAPE_ANY, "null"}, BUILT | TEST | UNIT_TEST | SOURCE},
+    {{"static_analysis", SHAPE_ANY, "null"}, BUILT | TEST_TYPES | SOURCE},
 
     {{"materialized", SHAPE_TEXT | SHAPE_REQUIRED, "\"view\""}, MODEL_LIKE},
     {{"materialized", SHAPE_TEXT | SHAPE_REQUIRED, "\"seed\"", "seed"}, SEED},
@@ -140,7 +147,8 @@ static const ConfigKey config_keys[] = {
     {{"hard_deletes", SHAPE_TEXT, NULL, "ignore, invalidate, new_record"}, SNAPSHOT},
     {{"invalidate_hard_deletes", SHAPE_BOOL}, SNAPSHOT},
 
-    {{"severity", SHAPE_TEXT | SHAPE_REQUIRED, "\"ERROR\"", "warn, error, WARN, ERROR, Warn, Error"},
+    {{"severity", SHAPE_TEXT | SHAPE_REQUIRED, "\"ERROR\"",
+      "warn, error, WARN, ERROR, Warn, Error"},
      TEST},
     {{"store_failures", SHAPE_BOOL, "null"}, TEST},
     {{"store_failures_as", SHAPE_TEXT, "null", "table, view, ephemeral"}, TEST},
@@ -152,8 +160,8 @@ static const ConfigKey config_keys[] = {
     {{"error_if", SHAPE_TEXT | SHAPE_REQUIRED, "\"!= 0\""}, TEST},
 
     {{"freshness", SHAPE_MAP,
-      "{\"warn_after\": " NO_THRESHOLD ", \"error_after\": " NO_THRESHOLD ", \"filter\": null}", NULL,
-      freshness_fields},
+      "{\"warn_after\": " NO_THRESHOLD ", \"error_after\": " NO_THRESHOLD ", \"filter\": null}",
+      NULL, freshness_fields},
      SOURCE},
     {{"loaded_at_field", SHAPE_TEXT, "null"}, SOURCE},
     {{"loaded_at_query", SHAPE_TEXT, "null"}, SOURCE},
@@ -178,7 +186,7 @@ static const char *const unsupported_keys[] = {"keep_builds", "capture", "distri
 static bool
 key_applies(const ConfigKey *key, ResourceType type)
 {
-	return (key->resource_types & (1U << type)) != 0;
+	return (key->resource_types & (1 << type)) != 0;
 }
 
 static bool
@@ -242,12 +250,9 @@ config_defaults(ResourceType type)
 static Value
 overlay(Value base, Value nearer)
 {
-	Value merged = value_dict();
+	Value merged = base.kind == VALUE_DICT ? dict_copy(base) : value_dict();
 
-	dict_each(entry, base)
-		dict_put(merged, entry->key, entry->value);
-	dict_each(entry, nearer)
-		dict_put(merged, entry->key, entry->value);
+	dict_update(merged, nearer);
 	return merged;
 }
 
@@ -326,9 +331,7 @@ config_merge(ResourceType type, Config base, Config nearer)
 Value
 config_place_to_value(Place place)
 {
-	Value parts[] = {value_string(place.path), value_int(place.line)};
-
-	return value_tuple(lengthof(parts), parts);
+	return value_pair(value_string(place.path), value_int(place.line));
 }
 
 static Place

@@ -20,6 +20,9 @@ typedef enum Shape
 	SHAPE_REQUIRED = 1 << 7
 } Shape;
 
+/* The name of a field that stands for every key not listed. */
+#define ANY_OTHER_KEY "*"
+
 /* A key of a YAML mapping or of config().  A row with a NULL name ends a table. */
 typedef struct Field
 {
@@ -42,7 +45,7 @@ typedef enum MergeRule
 typedef struct ConfigKey
 {
 	Field field;
-	uint32 resource_types; /* a bit for each ResourceType that has the key */
+	int resource_types; /* a TYPE_BIT for each that has the key */
 	MergeRule merge;
 } ConfigKey;
 
@@ -57,6 +60,7 @@ typedef struct Config
 /* The property of a node that holds its Config.places. */
 #define CONFIG_PLACES_PROPERTY "_config_places"
 
+extern const Field quoting_fields[];
 extern const Field freshness_fields[];
 
 /* NULL if resources of this type have no such key. */
