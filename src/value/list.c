@@ -175,7 +175,7 @@ list_reverse(Value list)
  * during a render, so the result takes over a's spare room rather than copy it every time.
  */
 Value
-list_concat(Value a, Value b)
+list_joined(Value a, Value b)
 {
 	Value result = value_list();
 	ValueList *first = a.list;

@@ -123,7 +123,7 @@ operate_on_sequences(Operator op, Value a, Value b)
 	if (op == OPERATOR_ADD && a.kind == VALUE_STRING && b.kind == VALUE_STRING)
 		return add_strings(a, b);
 	if (op == OPERATOR_ADD && value_is_sequence(a) && a.kind == b.kind)
-		return list_concat(a, b);
+		return list_joined(a, b);
 	if (op == OPERATOR_MULTIPLY && value_is_whole(b))
 		return repeat(a, value_to_index(b));
 	if (op == OPERATOR_MULTIPLY && value_is_whole(a))

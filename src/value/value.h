@@ -164,7 +164,7 @@ extern void list_insert_at(Value list, int index, Value item);
 extern Value list_remove_at(Value list, int index);
 extern void list_clear(Value list);
 extern void list_reverse(Value list);
-extern Value list_concat(Value a, Value b);
+extern Value list_joined(Value a, Value b);
 
 /* A stable sort in place by keys, a sequence of the same length; if undefined, by the items. */
 extern void list_sort_by(Value list, Value keys, bool reverse);
