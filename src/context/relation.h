@@ -8,6 +8,14 @@
 #include "manifest/node.h"
 #include "value/object.h"
 
+typedef enum NamePart
+{
+	PART_DATABASE,
+	PART_SCHEMA,
+	PART_IDENTIFIER,
+	PART_COUNT
+} NamePart;
+
 /* The server has taken the name Relation.  Immutable once it is in a value. */
 typedef struct RelationName
 {
@@ -16,9 +24,9 @@ typedef struct RelationName
 	const char *identifier;
 	const char *type; /* "table", "view", "materialized_view", "cte" ... or NULL */
 
-	/* Sets of NamePart.  Zeroed, every part is printed, in quotes. */
-	int omitted;
-	int unquoted;
+	/* By NamePart.  Zeroed, every part is printed, in quotes. */
+	bool omitted[PART_COUNT];
+	bool unquoted[PART_COUNT];
 
 	const char *catalog_view; /* printed after INFORMATION_SCHEMA, or NULL */
 
@@ -26,8 +34,6 @@ typedef struct RelationName
 	bool empty;
 	const char *filter; /* a condition on its rows, or NULL */
 } RelationName;
-
-extern const ObjectClass relation_class;
 
 /* The strings are not copied. */
 extern Value relation_to_value(RelationName name);
@@ -49,6 +55,9 @@ extern RelationName relation_of_cte(const Resource *node);
 
 /* "database"."schema"."identifier", never a subquery: dbt's relation_name. */
 extern char *relation_render(const RelationName *name);
+
+/* One part as it was given.  May be NULL. */
+extern const char *relation_part(const RelationName *name, NamePart part);
 
 /* One part as the server reads it: folded to lower case unless it is quoted.  May be NULL. */
 extern const char *relation_stored_part(const RelationName *name, NamePart part);
