@@ -173,7 +173,8 @@ check_choice(Loader *loader, Entry entry, const Field *field)
 	Suggestion suggestion = {.wanted = entry.value.string};
 	Value choices = string_split(value_string(field->choices), value_string(", "), -1);
 
-	if (value_contains(choices, entry.value))
+	if (value_contains(choices,
+	                   (field->shapes & SHAPE_ANY_CASE) ? string_lower(entry.value) : entry.value))
 		return true;
 	list_each(choice, choices)
 		suggestion_offer(&suggestion, choice->string);

@@ -139,33 +139,45 @@ likely_package_name(const char *origin)
 	    .string;
 }
 
-/* Since names are a guess, this goes by the count, as dbt does, and only then by name. */
-static void
-check_declared_packages(Loading *loading)
+/* The list of packages in a file at the top of the project; undefined if there is none. */
+static Entry
+read_package_list(Loading *loading, const char *file)
 {
-	Entry declared = entry_get(read_document(loading, "", "dependencies.yml"), "packages");
-	bool too_few;
+	Entry list = entry_get(read_document(loading, "", file), "packages");
 
-	if (value_is_absent(declared.value))
-		declared = entry_get(read_document(loading, "", "packages.yml"), "packages");
-	if (entry_conform(loading->loader, declared, &(Field){"packages", SHAPE_LIST}).kind !=
-	    VALUE_LIST)
-		return;
-	for (int i = 0; i < list_count(declared.value); i++)
-		add_local_package(loading, entry_at(declared, i));
+	list.value = entry_conform(loading->loader, list, &(Field){"packages", SHAPE_LIST});
+	return list;
+}
 
-	too_few = loading->readable && list_length(loading->packages) - 1 < list_count(declared.value);
+static bool
+is_loaded(const Loading *loading, const char *name)
+{
+	const char *folder = psprintf("%s%s/", loading->loader->install_path, name);
+
+	return find_package(loading, name) != NULL ||
+	       files_text(loading->files, psprintf("%s%s", folder, SETTINGS_FILE)) != NULL;
+}
+
+/* A lock file gives names.  Without them, this goes by the count, as dbt does. */
+static void
+check_loaded(Loading *loading, Entry declared)
+{
+	Problems *problems = loading->loader->problems;
+	bool too_few = list_length(loading->packages) - 1 < list_count(declared.value);
+
 	for (int i = 0; i < list_count(declared.value); i++)
 	{
 		Entry declaration = entry_at(declared, i);
 		const char *origin = declared_origin(declaration);
+		const char *name = entry_text(declaration, "name");
 
 		if (origin == NULL)
-			problems_add(loading->loader->problems, declaration.place, ERRCODE_UNDEFINED_PARAMETER,
-			             NULL, "a package must be given by \"package\", \"git\" or \"local\"");
-		else if (too_few && find_package(loading, likely_package_name(origin)) == NULL)
+			problems_add(problems, declaration.place, ERRCODE_UNDEFINED_PARAMETER, NULL,
+			             "a package must be given by \"package\", \"git\" or \"local\"");
+		else if (name != NULL ? !is_loaded(loading, name)
+		                      : too_few && !is_loaded(loading, likely_package_name(origin)))
 		{
-			problems_add(loading->loader->problems, declaration.place, ERRCODE_UNDEFINED_FILE,
+			problems_add(problems, declaration.place, ERRCODE_UNDEFINED_FILE,
 			             psprintf("Put it in a folder under %s, as \"dbt deps\" does, and load the "
 			                      "project again.",
 			                      loading->loader->install_path),
@@ -173,6 +185,21 @@ check_declared_packages(Loading *loading)
 			loading->readable = false;
 		}
 	}
+}
+
+static void
+add_declared_packages(Loading *loading)
+{
+	Entry declared = read_package_list(loading, "dependencies.yml");
+
+	if (value_is_absent(declared.value))
+		declared = read_package_list(loading, "packages.yml");
+	for (int i = 0; i < list_count(declared.value); i++)
+		add_local_package(loading, entry_at(declared, i));
+	if (loading->readable)
+		check_loaded(loading, declared);
+	if (loading->readable && list_count(declared.value) > 0)
+		check_loaded(loading, read_package_list(loading, "package-lock.yml"));
 }
 
 static Value
@@ -257,7 +284,7 @@ load_project(Loader *loader, const List *files)
 	problems_catch(loader->problems, apply_flags, &loading);
 
 	add_installed_packages(&loading);
-	check_declared_packages(&loading);
+	add_declared_packages(&loading);
 	add_package(&loading, files_bundled_package(true));
 	add_package(&loading, files_bundled_package(false));
 	fill_packages(&loading, settings);

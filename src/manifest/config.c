@@ -147,9 +147,7 @@ static const ConfigKey config_keys[] = {
     {{"hard_deletes", SHAPE_TEXT, NULL, "ignore, invalidate, new_record"}, SNAPSHOT},
     {{"invalidate_hard_deletes", SHAPE_BOOL}, SNAPSHOT},
 
-    {{"severity", SHAPE_TEXT | SHAPE_REQUIRED, "\"ERROR\"",
-      "warn, error, WARN, ERROR, Warn, Error"},
-     TEST},
+    {{"severity", SHAPE_TEXT | SHAPE_ANY_CASE | SHAPE_REQUIRED, "\"ERROR\"", "warn, error"}, TEST},
     {{"store_failures", SHAPE_BOOL, "null"}, TEST},
     {{"store_failures_as", SHAPE_TEXT, "null", "table, view, ephemeral"}, TEST},
     {{"sql_header", SHAPE_TEXT, "null"}, TEST},

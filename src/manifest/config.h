@@ -17,7 +17,8 @@ typedef enum Shape
 	SHAPE_LIST = 1 << 4,  /* of anything, or of mappings if the field has members */
 	SHAPE_TEXTS = 1 << 5, /* a list of text; one text stands for a list of one */
 	SHAPE_ANY = 1 << 6,
-	SHAPE_REQUIRED = 1 << 7
+	SHAPE_ANY_CASE = 1 << 7, /* of the choices */
+	SHAPE_REQUIRED = 1 << 8
 } Shape;
 
 /* The name of a field that stands for every key not listed. */
