@@ -152,7 +152,7 @@ add_spread(ArgumentBuffer *buffer, ExpressionKind kind, Value value)
 			add_positional(buffer, *item);
 		return;
 	}
-	if (!value_is_mapping(value))
+	if (value.kind != VALUE_UNDEFINED && !value_is_mapping(value))
 		runtime_raise(FAULT_TYPE, "\"**\" needs a mapping, not %s", value_type_name(value));
 	value = value_to_dict(value);
 	dict_each(entry, value)
@@ -165,8 +165,12 @@ add_arguments(Frame *frame, const Expression *argument, ArgumentBuffer *buffer)
 	for (; argument != NULL; argument = argument->next)
 	{
 		bool is_plain = argument->kind < EXPRESSION_KEYWORD;
-		Value value = evaluate(frame, is_plain ? argument : argument->operands);
+		Value value;
 
+		if (argument->kind == EXPRESSION_SPREAD_KEYWORDS)
+			value = evaluate_required(frame, argument->operands);
+		else
+			value = evaluate(frame, is_plain ? argument : argument->operands);
 		if (is_returning(frame, argument))
 			return;
 		if (is_plain)
@@ -281,7 +285,8 @@ evaluate_sign(Frame *frame, const Expression *sign)
 		return UNDEFINED;
 	if (sign->kind == EXPRESSION_NEGATIVE)
 		return value_negate(operand);
-	if (operand.kind != VALUE_OBJECT && !value_is_number(operand))
+	if (!value_is_number(operand) &&
+	    !(operand.kind == VALUE_OBJECT && operand.object->class->negate))
 		runtime_raise(FAULT_TYPE, "bad operand type for unary +: %s", value_type_name(operand));
 	return operand.kind == VALUE_BOOL ? value_int(operand.boolean) : operand;
 }

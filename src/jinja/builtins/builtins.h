@@ -60,7 +60,7 @@ extern Value range_slice(Value range, Value start, Value stop, Value step);
 extern void namespace_assign(Value namespace, const char *name, Value value);
 
 /* A list of its (key, value) tuples; an error that names the filter if it is no mapping. */
-extern Value mapping_pairs(Value mapping, const char *filter);
+extern Value mapping_pairs(const Render *render, Value mapping, const char *filter);
 
 /* The filter "escape". */
 extern Value escape_html(Value value);

@@ -57,19 +57,23 @@ filter_escape(Render *render, const Value *args)
 	return escape_html(args[0]);
 }
 
-/* Removes each stretch from an opener to a closer, up to one that is not closed. */
+/* Removes tags and comments, up to one that is not closed. */
 static const char *
-remove_between(const char *text, const char *opener, const char *closer)
+remove_tags(const char *text)
 {
 	StringInfoData out;
 	const char *start;
-	const char *end;
 
 	initStringInfo(&out);
-	while ((start = strstr(text, opener)) != NULL && (end = strstr(start, closer)) != NULL)
+	while ((start = strchr(text, '<')) != NULL)
 	{
+		bool is_comment = strncmp(start, "<!--", 4) == 0;
+		const char *end = is_comment ? strstr(start + 4, "-->") : strchr(start, '>');
+
+		if (end == NULL)
+			break;
 		appendBinaryStringInfo(&out, text, (int) (start - text));
-		text = end + strlen(closer);
+		text = end + strlen(is_comment ? "-->" : ">");
 	}
 	appendStringInfoString(&out, text);
 	return out.data;
@@ -107,8 +111,7 @@ read_reference(const char **cursor)
 static Value
 filter_striptags(Render *render, const Value *args)
 {
-	const char *text =
-	    remove_between(remove_between(value_to_cstring(args[0]), "<!--", "-->"), "<", ">");
+	const char *text = remove_tags(value_to_cstring(args[0]));
 	Output output = output_start();
 
 	text = string_join(value_string(" "), string_split(value_string(text), NONE, -1)).string;
@@ -124,7 +127,7 @@ filter_striptags(Render *render, const Value *args)
 static Value
 filter_xmlattr(Render *render, const Value *args)
 {
-	Value pairs = mapping_pairs(args[0], "xmlattr");
+	Value pairs = mapping_pairs(render, args[0], "xmlattr");
 	Output output = output_start();
 
 	list_each(pair, pairs)

@@ -245,7 +245,8 @@ start_items(Generator *generator)
 {
 	Value mapping = generator->args[0];
 
-	return mapping.kind == VALUE_UNDEFINED ? mapping : mapping_pairs(mapping, "items");
+	return mapping.kind == VALUE_UNDEFINED ? mapping
+	                                       : mapping_pairs(generator->render, mapping, "items");
 }
 
 static Value

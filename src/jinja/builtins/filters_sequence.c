@@ -48,8 +48,10 @@ key_read(const KeyReader *reader, Value item)
 }
 
 Value
-mapping_pairs(Value mapping, const char *filter)
+mapping_pairs(const Render *render, Value mapping, const char *filter)
 {
+	if (mapping.kind == VALUE_UNDEFINED && render->settings.lenient_undefined)
+		return value_list();
 	if (mapping.kind == VALUE_UNDEFINED)
 		value_raise_undefined(mapping);
 	if (!value_is_mapping(mapping))
@@ -227,7 +229,7 @@ filter_sort(Render *render, const Value *args)
 		for (int i = 0; i < list_count(items); i++)
 			list_push(list_items(keys)[i], key_read(&reader, list_items(items)[i]));
 	}
-	list_sort_by(items, keys, value_is_true(args[1]));
+	list_sort_by(items, keys, value_to_index(args[1]) != 0); /* so sort('name') is refused */
 	return items;
 }
 
@@ -242,7 +244,7 @@ filter_dictsort(Render *render, const Value *args)
 	if (!by_value && strcmp(by, "key") != 0)
 		runtime_raise(FAULT_VALUE, "dictsort() sorts only by \"key\" or by \"value\"");
 	reader.folds_case = !value_is_true(args[1]);
-	pairs = mapping_pairs(args[0], "dictsort");
+	pairs = mapping_pairs(render, args[0], "dictsort");
 	list_sort_by(pairs, read_keys(&reader, pairs), value_is_true(args[3]));
 	return pairs;
 }

@@ -32,6 +32,7 @@ typedef struct Joiner
 static Value
 global_dict(Render *render, const Value *args)
 {
+	Value source;
 	Value dict;
 
 	if (list_count(args[0]) == 0)
@@ -39,7 +40,8 @@ global_dict(Render *render, const Value *args)
 	if (list_count(args[0]) > 1)
 		runtime_raise(FAULT_TYPE, "a dict is made from at most 1 positional argument, not %d",
 		              list_count(args[0]));
-	dict = dict_copy(value_to_dict(list_items(args[0])[0]));
+	source = list_items(args[0])[0];
+	dict = dict_copy(value_to_dict(value_is_mapping(source) ? source : value_to_list(source)));
 	dict_update(dict, args[1]);
 	return dict;
 }
