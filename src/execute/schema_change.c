@@ -334,7 +334,7 @@ schema_change_apply(Build *build, const StagedTable *rows, SchemaChangeMode mode
 		refuse_any_change(&change);
 	else if (mode == SCHEMA_CHANGE_IGNORE)
 		ignore_changes(&change);
-	else
+	else if (mode != SCHEMA_CHANGE_TYPES_ONLY)
 		plan_additions(&change);
 	if (mode == SCHEMA_CHANGE_SYNC)
 		plan_removals(&change);

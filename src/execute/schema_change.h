@@ -13,7 +13,8 @@ typedef enum SchemaChangeMode
 	SCHEMA_CHANGE_IGNORE,
 	SCHEMA_CHANGE_FAIL,
 	SCHEMA_CHANGE_APPEND,
-	SCHEMA_CHANGE_SYNC
+	SCHEMA_CHANGE_SYNC,
+	SCHEMA_CHANGE_TYPES_ONLY /* the caller sees to them */
 } SchemaChangeMode;
 
 /* The node's on_schema_change; raises if it is none of dbt's. */

@@ -1,0 +1,267 @@
+/*
+ * incremental.c
+ *		Models that add to their table rather than rebuild it.
+ *
+ * The new rows are staged and analysed, the table is fitted to their columns, and then a macro
+ * writes the statements of the strategy: see macros/incremental.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_class.h"
+#include "utils/syscache.h"
+
+#include "common/suggest.h"
+#include "context/column.h"
+#include "context/relation.h"
+#include "context/statement.h"
+#include "execute/incremental.h"
+#include "execute/incremental_index.h"
+#include "execute/publish.h"
+#include "execute/schema_change.h"
+#include "manifest/config.h"
+#include "value/text.h"
+
+#define CODE_NOTE "code_at_full_refresh"
+
+/* Below this share of new rows, the table's statistics still serve. */
+#define ANALYZE_FRACTION 0.1
+
+typedef struct Strategy
+{
+	const char *name;
+	const char *required;   /* a config that it cannot do without, or NULL */
+	const char *lookups[3]; /* the configs that name the columns by which it finds stored rows */
+} Strategy;
+
+static const Strategy strategies[] = {
+    {"default", NULL, {"unique_key"}},
+    {"append"},
+    {"merge", NULL, {"unique_key"}},
+    {"delete+insert", NULL, {"unique_key"}},
+    {"insert_overwrite", "partition_by"},
+    {"microbatch", "event_time", {"event_time", "unique_key"}},
+    {NULL}, /* one of the project's own */
+};
+
+/* What schema_change_apply() stands for. */
+static const char *const schema_change_macros[] = {
+    "process_schema_changes",
+    "check_for_schema_changes",
+    "sync_column_schemas",
+    "diff_columns",
+    "diff_column_data_types",
+    "alter_column_type",
+    "alter_relation_add_remove_columns",
+    "incremental_validate_on_schema_change",
+};
+
+static const char *
+strategy_name(const Resource *node)
+{
+	const char *name = dict_get_string(node->config, "incremental_strategy");
+
+	return name != NULL && *name != '\0' ? name : "default";
+}
+
+static const Strategy *
+find_strategy(const Resource *node)
+{
+	const Strategy *strategy = strategies;
+
+	while (strategy->name != NULL && strcmp(strategy->name, strategy_name(node)) != 0)
+		strategy++;
+	return strategy;
+}
+
+static const char *
+strategy_macro_name(const Resource *node)
+{
+	Value name = value_string(psprintf("get_incremental_%s_sql", strategy_name(node)));
+
+	return string_replace(name, value_string("+"), value_string("_"), -1).string;
+}
+
+static bool
+is_overridden(Build *build, const char *macro)
+{
+	return context_find_override(build->context, macro) != NULL;
+}
+
+static NO_RETURN void
+refuse_unknown_strategy(const Resource *node)
+{
+	Suggestion suggestion = {.wanted = strategy_name(node)};
+
+	for (const Strategy *strategy = strategies; strategy->name != NULL; strategy++)
+		suggestion_offer(&suggestion, strategy->name);
+	runtime_raise_with_hint(FAULT_UNDEFINED, suggestion_hint(&suggestion),
+	                        "incremental strategy \"%s\" does not exist: there is no macro %s",
+	                        suggestion.wanted, strategy_macro_name(node));
+}
+
+void
+incremental_check_config(Build *build)
+{
+	const Resource *node = build->node;
+	const char *macro = strategy_macro_name(node);
+	const char *required = find_strategy(node)->required;
+	PlaceFrame frame;
+
+	schema_change_mode(node);
+
+	place_push(&frame, config_place(node, "incremental_strategy"), NULL);
+	if (context_find_macro(build->context, macro) == NULL)
+		refuse_unknown_strategy(node);
+	if (required != NULL && !value_is_true(dict_get(node->config, required)) &&
+	    !is_overridden(build, macro))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		        errmsg("incremental strategy \"%s\" needs the config %s", strategy_name(node),
+		               required));
+	place_pop(&frame);
+}
+
+bool
+incremental_can_extend(const Build *build)
+{
+	return OidIsValid(build->relation) && !build_is_full_refresh(build) &&
+	       (build->relkind == RELKIND_RELATION || build->relkind == RELKIND_PARTITIONED_TABLE);
+}
+
+static Value
+code_checksum(const Resource *node)
+{
+	return dict_get(node_checksum(node), "checksum");
+}
+
+void
+incremental_rebuild(Build *build, const RowSource *source)
+{
+	table_build(build, source);
+	dict_set(build->notes, CODE_NOTE, code_checksum(build->node));
+}
+
+void
+incremental_warn_if_edited(const Build *build)
+{
+	const Resource *node = build->node;
+	Value built_with = dict_get(build->notes, CODE_NOTE);
+
+	if (!value_is_absent(built_with) && !value_equals(built_with, code_checksum(node)))
+		invocation_warn(build->task->invocation, "IncrementalModelEdited", node->place,
+		                "the SQL of model \"%s\" has changed since its last full refresh, so its "
+		                "older rows follow the old SQL",
+		                node->name);
+}
+
+static Value
+relation_value(Oid relid)
+{
+	return relation_to_value(relation_of_oid(relid));
+}
+
+/* Returns the columns to write. */
+static Value
+fit_table_by_macros(Build *build, const StagedTable *rows)
+{
+	Value mode = build_call_macro(build, "incremental_validate_on_schema_change", 1,
+	                              dict_get(build->node->config, "on_schema_change"));
+	Value columns;
+
+	schema_change_apply(build, rows, SCHEMA_CHANGE_TYPES_ONLY);
+	columns = build_call_macro(build, "process_schema_changes", 3, mode,
+	                           relation_value(rows->relation), relation_value(build->relation));
+	return value_is_true(columns) ? columns : columns_of_relation(build->relation);
+}
+
+static Value
+fit_table(Build *build, const StagedTable *rows)
+{
+	for (size_t i = 0; i < lengthof(schema_change_macros); i++)
+	{
+		if (is_overridden(build, schema_change_macros[i]))
+			return fit_table_by_macros(build, rows);
+	}
+	return schema_change_apply(build, rows, schema_change_mode(build->node));
+}
+
+static Value
+setting_or_none(const Resource *node, const char *key)
+{
+	Value setting = dict_get(node->config, key);
+
+	return value_is_true(setting) ? value_copy(setting) : NONE;
+}
+
+static QueryResult
+run_strategy(Build *build, const StagedTable *rows, Value columns)
+{
+	const Resource *node = build->node;
+	Value predicates = setting_or_none(node, "predicates");
+	Value arguments = value_dict();
+	SqlText sql = {0};
+
+	if (value_is_absent(predicates))
+		predicates = setting_or_none(node, "incremental_predicates");
+	dict_set(arguments, "target_relation", relation_value(build->relation));
+	dict_set(arguments, "temp_relation", relation_value(rows->relation));
+	dict_set(arguments, "unique_key", setting_or_none(node, "unique_key"));
+	dict_set(arguments, "dest_columns", columns);
+	dict_set(arguments, "incremental_predicates", predicates);
+
+	sql.text = value_to_cstring(build_call_macro(build, strategy_macro_name(node), 1, arguments));
+	return statement_run(build->context, &sql, QUERY_FETCH_NONE);
+}
+
+/* As of the last ANALYZE; negative if there has been none. */
+static double
+estimated_rows(Oid relid)
+{
+	HeapTuple row = SearchSysCache1(RELOID, ObjectIdGetDatum(relid));
+	double count;
+
+	if (!HeapTupleIsValid(row))
+		elog(ERROR, "cache lookup failed for relation %u", relid);
+	count = ((Form_pg_class) GETSTRUCT(row))->reltuples;
+	ReleaseSysCache(row);
+	return count;
+}
+
+void
+incremental_extend(Build *build, const RowSource *source)
+{
+	StagedTable rows = stage_scratch(build, source);
+	Value columns = fit_table(build, &rows);
+	double stored_count = estimated_rows(build->relation);
+	QueryResult outcome;
+
+	for (const char *const *key = find_strategy(build->node)->lookups; *key != NULL; key++)
+		incremental_index_offer(build, dict_get(build->node->config, *key), &rows);
+	outcome = run_strategy(build, &rows, columns);
+	build->result->rows_affected = outcome.row_count;
+	build->result->message = outcome.row_count < 0
+	                             ? outcome.command
+	                             : psprintf("%s " INT64_FORMAT, outcome.command, outcome.row_count);
+
+	/* The project's own strategy may have put another table in this one's place. */
+	build_find_relation(build);
+	declarations_apply(build);
+	if ((double) rows.row_count > stored_count * ANALYZE_FRACTION)
+		stage_analyze(build->relation);
+}
+
+void
+incremental_materialize(Build *build)
+{
+	RowSource source;
+
+	incremental_check_config(build);
+	source = rows_of_query(&build->sql);
+	if (!incremental_can_extend(build))
+	{
+		incremental_rebuild(build, &source);
+		return;
+	}
+	incremental_warn_if_edited(build);
+	incremental_extend(build, &source);
+}

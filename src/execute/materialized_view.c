@@ -1,0 +1,153 @@
+/*
+ * materialized_view.c
+ *		Models that are materialized views.
+ *
+ * A view whose query is unchanged is refreshed in place.  Any other is made anew under a passing
+ * name and tested there, so that readers wait only while it takes the old one's place.
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/relation.h"
+#include "catalog/namespace.h"
+#include "commands/defrem.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/ruleutils.h"
+
+#include "base/compat.h"
+#include "execute/materialized_view.h"
+#include "execute/publish.h"
+#include "execute/stage.h"
+
+#define DEFINITION_NOTE "definition"
+
+/* The query as the server would print it: the same after a mere reformatting, with "*" expanded. */
+static Value
+definition_checksum(Query *query)
+{
+	Datum definition = CStringGetTextDatum(pg_get_querydef(query, false));
+
+	return value_string(TextDatumGetCString(DirectFunctionCall1(md5_text, definition)));
+}
+
+static void
+take_name(Build *build, void *staged_name)
+{
+	run_sql("ALTER MATERIALIZED VIEW %s RENAME TO %s", (const char *) staged_name,
+	        quote_identifier(node_table_name(build->node)));
+}
+
+static void
+create_anew(Build *build)
+{
+	const char *schema = node_schema_name(build->node);
+	Oid namespace = get_namespace_oid(schema, false);
+	char *name =
+	    ChooseRelationName(node_table_name(build->node), NULL, "xform_new", namespace, false);
+	char *qualified = quote_qualified_identifier(schema, name);
+	Oid staged;
+
+	build_require_ownership(build);
+	build->result->rows_affected =
+	    run_sql("CREATE MATERIALIZED VIEW %s AS %s", qualified, build->sql.text).row_count;
+	build->result->message = "CREATE MATERIALIZED VIEW";
+
+	staged = get_relname_relid(name, namespace);
+	stage_analyze(staged);
+	gates_preview(build, staged);
+	relation_replace(build, take_name, qualified);
+	declarations_apply(build);
+}
+
+static bool
+identifies_rows(Oid index_id)
+{
+	Relation index = index_open(index_id, AccessShareLock);
+	bool identifies = index->rd_index->indisunique && index->rd_index->indisvalid &&
+	                  RelationGetIndexPredicate(index) == NIL &&
+	                  RelationGetIndexExpressions(index) == NIL;
+
+	index_close(index, NoLock);
+	return identifies;
+}
+
+/* The server needs a key to compare the old rows with the new, and a temporary table to do it in.
+ */
+static bool
+can_refresh_concurrently(Oid relid)
+{
+	Relation view = relation_open(relid, AccessShareLock);
+	bool populated = RelationIsPopulated(view);
+	bool has_key = false;
+	ListCell *cell;
+
+	foreach(cell, RelationGetIndexList(view))
+		has_key = has_key || identifies_rows(lfirst_oid(cell));
+	relation_close(view, NoLock);
+
+	return populated && has_key && !InSecurityRestrictedOperation() &&
+	       object_aclcheck(DatabaseRelationId, MyDatabaseId, GetUserId(), ACL_CREATE_TEMP) ==
+	           ACLCHECK_OK;
+}
+
+static void
+change_configuration(Build *build)
+{
+	const Resource *node = build->node;
+	const char *action = dict_get_string(node->config, "on_configuration_change");
+
+	if (action != NULL && strcmp(action, "fail") == 0)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+		        errmsg("the indexes of %s have changed, and on_configuration_change is \"fail\"",
+		               build_relation_name(build)),
+		        errhint("Run with full_refresh, or set on_configuration_change to apply."));
+	if (action != NULL && strcmp(action, "continue") == 0)
+	{
+		invocation_warn(build->task->invocation, "ConfigurationChangeIgnored", node->place,
+		                "the indexes of model \"%s\" are left as they were, because "
+		                "on_configuration_change is \"continue\"",
+		                node->name);
+		return;
+	}
+
+	/* The old rows need not suit the new indexes, nor the new rows the old ones. */
+	publish_lock(build, false);
+	run_sql("REFRESH MATERIALIZED VIEW %s WITH NO DATA", build_relation_name(build));
+	declarations_apply(build);
+}
+
+static void
+refresh(Build *build)
+{
+	bool concurrently;
+
+	if (declarations_changed(build))
+		change_configuration(build);
+
+	concurrently = can_refresh_concurrently(build->relation);
+	if (!concurrently)
+		publish_lock(build, false);
+	build->result->message =
+	    concurrently ? "REFRESH MATERIALIZED VIEW CONCURRENTLY" : "REFRESH MATERIALIZED VIEW";
+	run_sql("%s %s", build->result->message, build_relation_name(build));
+	stage_analyze(build->relation);
+}
+
+void
+materialized_view_materialize(Build *build)
+{
+	Query *query = query_analyze(&build->sql);
+	Value definition = definition_checksum(query);
+
+	contract_check(build, query_columns(query));
+	if (OidIsValid(build->relation) && build->relkind == RELKIND_MATVIEW &&
+	    !build_is_full_refresh(build) &&
+	    value_equals(definition, dict_get(build->notes, DEFINITION_NOTE)))
+		refresh(build);
+	else
+		create_anew(build);
+	dict_set(build->notes, DEFINITION_NOTE, definition);
+}
