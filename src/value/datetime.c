@@ -7,10 +7,6 @@
 #include "value/moment.h"
 #include "value/number.h"
 
-/* The days of 0001-01-01 and 9999-12-31. */
-#define FIRST_DAY (1 - EPOCH_ORDINAL)
-#define LAST_DAY (3652059 - EPOCH_ORDINAL)
-
 #define DATE_FIELDS 3
 #define CIVIL_FIELDS 7
 
@@ -90,8 +86,7 @@ moment_replace(const Moment *moment, const Value *fields)
 
 	for (int i = first_field(class); i < end_field(class); i++, fields++)
 		if (value_is_given(*fields))
-			*civil_field(&civil, i) =
-			    (int) Max(-PG_INT32_MAX, Min(value_to_index(*fields), PG_INT32_MAX));
+			*civil_field(&civil, i) = value_to_int(*fields);
 	if (class == &date_class)
 		return moment_from_civil(class, civil, NONE);
 

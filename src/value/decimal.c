@@ -283,9 +283,8 @@ static Value
 method_scaleb(Render *render, const Value *args)
 {
 	Exact exact = EXACT_OF(args[0].object);
-	int64 shift = value_to_index(exact_to_integer(operand_of(args[1]), ROUND_DOWN));
 
-	exact.exponent += Max(-PG_INT32_MAX, Min(shift, PG_INT32_MAX));
+	exact.exponent += value_to_int(exact_to_integer(operand_of(args[1]), ROUND_DOWN));
 	return decimal_result(exact);
 }
 

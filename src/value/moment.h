@@ -15,6 +15,12 @@
 #define EPOCH_UNIX_SECONDS INT64CONST(946684800)
 #define EPOCH_ORDINAL 730120
 
+/* The days of 0001-01-01 and 9999-12-31. */
+#define FIRST_DAY (1 - EPOCH_ORDINAL)
+#define LAST_DAY (3652059 - EPOCH_ORDINAL)
+
+#define TIMEDELTA_MAX_DAYS 999999999
+
 typedef struct Civil
 {
 	int year;
@@ -116,6 +122,8 @@ extern bool moment_read_zone(const char **cursor, Value *zone); /* Z, or such as
 /* The total in microseconds, which may be a big integer; and back, from any number. */
 extern Value timedelta_total(Value timedelta);
 extern Value timedelta_from_total(Value microseconds);
+
+extern Zone pytz_utc;
 
 extern Value zone_pytz_fixed(int offset);
 extern Value zone_require(Value value);

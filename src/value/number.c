@@ -56,6 +56,14 @@ value_to_index(Value value)
 	return exact_from_number(value).negative ? PG_INT64_MIN : PG_INT64_MAX;
 }
 
+int
+value_to_int(Value value)
+{
+	int64 index = value_to_index(value);
+
+	return (int) Max(-PG_INT32_MAX, Min(index, PG_INT32_MAX));
+}
+
 double
 value_to_double(Value value)
 {
@@ -106,7 +114,7 @@ number_round(Value number, Value digits)
 
 	if (value_is_absent(digits))
 		return exact_to_integer(exact, ROUND_HALF_EVEN);
-	exponent = -Max(-PG_INT32_MAX, Min(value_to_index(digits), PG_INT32_MAX));
+	exponent = -value_to_int(digits);
 	if (value_as_object(number, &decimal_class))
 		return decimal_quantize(number, exponent, NONE);
 	if (exact.kind == EXACT_FINITE && exponent > exact.exponent)

@@ -18,6 +18,9 @@ extern bool value_is_number(Value value);  /* a bool is one */
 /* A bool or an integer for use as a count or position, clamped to 64 bits; else an error. */
 extern int64 value_to_index(Value value);
 
+/* The same, clamped to what an int can hold and negate. */
+extern int value_to_int(Value value);
+
 /* Any number as a double; else an error. */
 extern double value_to_double(Value value);
 

@@ -8,8 +8,6 @@
 #include "value/moment.h"
 #include "value/number.h"
 
-#define MAX_DAYS 999999999
-
 /* Enough that a quotient rounds to the right microsecond. */
 #define QUOTIENT_DIGITS 60
 
@@ -18,8 +16,8 @@
 static void
 check_days(int64 days)
 {
-	if (days < -MAX_DAYS || days > MAX_DAYS)
-		runtime_raise(FAULT_VALUE, "a timedelta may have at most %d days", MAX_DAYS);
+	if (days < -TIMEDELTA_MAX_DAYS || days > TIMEDELTA_MAX_DAYS)
+		runtime_raise(FAULT_VALUE, "a timedelta may have at most %d days", TIMEDELTA_MAX_DAYS);
 }
 
 Value

@@ -250,13 +250,12 @@ slice_bound(Value bound, int64 length, bool backwards, int64 if_none)
 static Stride
 slice_stride(int64 length, Value start, Value stop, Value step)
 {
-	Stride stride = {.step = value_is_absent(step) ? 1 : value_to_index(step)};
+	Stride stride = {.step = value_is_absent(step) ? 1 : value_to_int(step)};
 	bool backwards = stride.step < 0;
 	int64 distance;
 
 	if (stride.step == 0)
 		runtime_raise(FAULT_VALUE, "slice step cannot be zero");
-	stride.step = Max(-PG_INT32_MAX, Min(stride.step, PG_INT32_MAX));
 	stride.start = slice_bound(start, length, backwards, backwards ? length - 1 : 0);
 	distance = slice_bound(stop, length, backwards, backwards ? -1 : length) - stride.start;
 	if (backwards ? distance < 0 : distance > 0)

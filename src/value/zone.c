@@ -13,7 +13,7 @@
 
 #define ZONE_OF(value) ((const Zone *) (value).object)
 
-static Zone utc = {{&zone_class}, ZONE_PYTZ_UTC, {.zone = "UTC", .abbreviation = "UTC"}};
+Zone pytz_utc = {{&zone_class}, ZONE_PYTZ_UTC, {.zone = "UTC", .abbreviation = "UTC"}};
 
 static Value
 zone_create(ZoneKind kind, ZoneRule rule, int saving)
@@ -31,7 +31,7 @@ zone_create(ZoneKind kind, ZoneRule rule, int saving)
 Value
 zone_utc(void)
 {
-	return value_object(&utc.object);
+	return value_object(&pytz_utc.object);
 }
 
 Value
