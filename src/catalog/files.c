@@ -75,6 +75,15 @@ static const char *const read_and_keep_sql =
     "   FROM files"
     "  ORDER BY path";
 
+static const char *const read_of_run_sql =
+    "SELECT c.content"
+    "  FROM xform.stored_runs r"
+    "  JOIN xform.stored_versions v USING (project, code_hash)"
+    "  JOIN xform.stored_contents c"
+    "    ON c.project = r.project AND c.hash = v.hashes[array_position(v.paths, $2::text)]"
+    " WHERE r.run_id = $1"
+    " LIMIT 1";
+
 void
 files_check_size(const char *path, size_t length)
 {
@@ -170,4 +179,11 @@ files_read_and_keep(const char *project, const char **code_hash)
 
 	*code_hash = dict_get_string(catalog_first(rows), "code_hash");
 	return files_from_rows(rows);
+}
+
+const char *
+files_read_of_run(int64 run_id, const char *path)
+{
+	return dict_get_string(catalog_row(read_of_run_sql, value_int(run_id), value_string(path)),
+	                       "content");
 }

@@ -29,4 +29,7 @@ extern List *files_read(const char *project);
 /* The same, for a run: they are also kept for xform_code(), under the hash that is set. */
 extern List *files_read_and_keep(const char *project, const char **code_hash);
 
+/* One file as a run found it, or NULL. */
+extern const char *files_read_of_run(int64 run_id, const char *path);
+
 #endif
