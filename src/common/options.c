@@ -15,6 +15,7 @@
 #define RENDERING (FOR(COMPILE) | FOR(SHOW))
 #define SELECTING (BUILDING | RENDERING | FOR(TEST) | FOR(FRESHNESS) | FOR(LS))
 #define FILTERING (FOR(BUILD) | FOR(TEST) | FOR(LS))
+#define RECORDED (ALL & ~(RENDERING | FOR(LS) | FOR(PARSE)))
 #define BATCHING (FOR(BUILD) | FOR(RUN))
 
 #define NAMED(member, kind) #member, offsetof(Options, member), OPTION_##kind
@@ -46,6 +47,7 @@ const Option option_table[] = {
      FOR(BUILD) | FOR(RUN) | FOR(SEED) | FOR(RETRY) | RENDERING,
      {"--full-refresh", "-f"}},
     {NAMED(store_failures, BOOL), FOR(BUILD) | FOR(TEST), {"--store-failures"}},
+    {NAMED(check_freshness, BOOL), BATCHING | FOR(SNAPSHOT), {"--check-freshness"}},
     {NAMED(adopt, BOOL), BUILDING | FOR(TEST) | FOR(RETRY), {"--adopt"}},
 
     {NAMED(project, TEXT), ALL, {"--project"}},
@@ -58,6 +60,7 @@ const Option option_table[] = {
     {NAMED(threads, INT), ALL, {"--threads"}, .minimum = 1},
     {NAMED(fail_fast, BOOL), ALL, {"--fail-fast", "-x"}},
     {NAMED(quiet, BOOL), ALL, {"--quiet", "-q"}},
+    {NAMED(detach, BOOL), RECORDED, {"--detach"}},
     {NAMED(mode, TEXT), ALL, {"--mode"}, run_modes},
     {NAMED(on_failure, TEXT), ALL, {"--on-failure"}, failure_actions},
     {NULL},

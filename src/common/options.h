@@ -52,6 +52,7 @@ typedef struct Options
 	bool empty;
 	bool full_refresh;
 	bool store_failures;
+	bool check_freshness;
 	bool adopt;
 	bool strict;
 	bool warn_error;
@@ -60,6 +61,7 @@ typedef struct Options
 	int threads;
 	bool fail_fast;
 	bool quiet;
+	bool detach;
 	const char *mode;       /* "workers" or "inline" */
 	const char *on_failure; /* "raise" or "return" */
 } Options;

@@ -12,6 +12,7 @@
 /*
  * The indexes of the nodes that the command's options select, of the types that it acts on.  Warns
  * if there are none.  Ephemeral models are among them, as in dbt, though nothing builds them.
+ * With check_freshness, so are the sources upstream of them that have a threshold.
  */
 extern Bitmapset *graph_select(const Manifest *manifest, const Invocation *invocation);
 

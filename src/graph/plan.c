@@ -159,7 +159,7 @@ add_node(Planner *planner, Resource *node)
 	    (!is_selected(planner, node) && node_is_materialized(node, "view")))
 		steps->changes = changing_parents(planner, node) != NIL;
 	else
-		steps->changes = is_selected(planner, node);
+		steps->changes = is_selected(planner, node) && node->type != RESOURCE_SOURCE;
 	planner->order = lappend(planner->order, node);
 }
 

@@ -327,6 +327,21 @@ selector_wanted(const Selecting *selecting)
 	return selector_from_name(selecting->manifest, name, selecting->mode);
 }
 
+static Bitmapset *
+add_checked_sources(const Manifest *manifest, Bitmapset *selected)
+{
+	Bitmapset *upstream = walk_up(manifest, selected, ANY_DEPTH);
+
+	set_each(index, upstream)
+	{
+		const Resource *node = manifest_node(manifest, index);
+
+		if (node->type == RESOURCE_SOURCE && has_work(node))
+			selected = bms_add_member(selected, index);
+	}
+	return selected;
+}
+
 Bitmapset *
 graph_select(const Manifest *manifest, const Invocation *invocation)
 {
@@ -347,7 +362,7 @@ graph_select(const Manifest *manifest, const Invocation *invocation)
 		invocation_warn(invocation,
 		                options->command == COMMAND_LS ? "NoNodesSelected" : "NothingToDo",
 		                (Place){0}, "no nodes are selected");
-	return selected;
+	return options->check_freshness ? add_checked_sources(manifest, selected) : selected;
 }
 
 Bitmapset *
