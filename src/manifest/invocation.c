@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "base/problem.h"
 #include "common/suggest.h"
 #include "manifest/invocation.h"
 #include "manifest/pack.h"
@@ -27,7 +28,7 @@ static const struct
     {"error", WARNING_RAISED},     {"include", WARNING_RAISED},
 };
 
-static const Field invocation_fields[] = {
+static const PackedField invocation_fields[] = {
     FIELD(Invocation, project, STRING),
     FIELD(Invocation, target.name, STRING),
     FIELD(Invocation, target.database, STRING),
@@ -178,17 +179,11 @@ void
 invocation_warn(const Invocation *invocation, const char *event, Place place, const char *format,
                 ...)
 {
-	StringInfo message = makeStringInfo();
-	int needed = 0;
+	va_list arguments;
+	const char *message;
 
-	do
-	{
-		va_list arguments;
-
-		enlargeStringInfo(message, needed);
-		va_start(arguments, format);
-		needed = appendStringInfoVA(message, format, arguments);
-		va_end(arguments);
-	} while (needed > 0);
-	invocation_warn_with_hint(invocation, event, place, NULL, message->data);
+	va_start(arguments, format);
+	message = problem_format(format, arguments);
+	va_end(arguments);
+	invocation_warn_with_hint(invocation, event, place, NULL, message);
 }

@@ -8,14 +8,14 @@
 #include "manifest/pack.h"
 #include "miscadmin.h"
 
-static const Field manifest_fields[] = {
+static const PackedField manifest_fields[] = {
     FIELD(Manifest, docs, VALUE),
     FIELD(Manifest, groups, VALUE),
     FIELD(Manifest, selectors, VALUE),
     {NULL},
 };
 
-static const Field package_fields[] = {
+static const PackedField package_fields[] = {
     FIELD(Package, name, STRING),
     FIELD(Package, root, STRING),
     FIELD(Package, settings, VALUE),
@@ -23,7 +23,7 @@ static const Field package_fields[] = {
     {NULL},
 };
 
-static const Field macro_fields[] = {
+static const PackedField macro_fields[] = {
     FIELD(Macro, unique_id, STRING),
     FIELD(Macro, name, STRING),
     FIELD(Macro, original_file_path, STRING),
@@ -35,7 +35,7 @@ static const Field macro_fields[] = {
 };
 
 /* The config is packed apart: see pack_config(). */
-static const Field node_fields[] = {
+static const PackedField node_fields[] = {
     FIELD(Resource, type, INT),
     FIELD(Resource, unique_id, STRING),
     FIELD(Resource, name, STRING),
@@ -54,7 +54,7 @@ static const Field node_fields[] = {
 };
 
 static Value
-field_get(const Field *field, const void *record)
+field_get(const PackedField *field, const void *record)
 {
 	const void *member = (const char *) record + field->offset;
 
@@ -73,7 +73,7 @@ field_get(const Field *field, const void *record)
 }
 
 static void
-field_set(const Field *field, void *record, Value value)
+field_set(const PackedField *field, void *record, Value value)
 {
 	void *member = (char *) record + field->offset;
 
@@ -95,35 +95,35 @@ field_set(const Field *field, void *record, Value value)
 }
 
 Value
-fields_to_dict(const Field *fields, const void *record)
+fields_to_dict(const PackedField *fields, const void *record)
 {
 	Value dict = value_dict();
 
-	for (const Field *field = fields; field->name != NULL; field++)
+	for (const PackedField *field = fields; field->name != NULL; field++)
 		dict_set(dict, field->name, field_get(field, record));
 	return dict;
 }
 
 void
-fields_from_dict(const Field *fields, void *record, Value dict)
+fields_from_dict(const PackedField *fields, void *record, Value dict)
 {
-	for (const Field *field = fields; field->name != NULL; field++)
+	for (const PackedField *field = fields; field->name != NULL; field++)
 		field_set(field, record, dict_get(dict, field->name));
 }
 
 static void
-pack_fields(StringInfo out, const Field *fields, const void *record)
+pack_fields(StringInfo out, const PackedField *fields, const void *record)
 {
 	CHECK_FOR_INTERRUPTS();
-	for (const Field *field = fields; field->name != NULL; field++)
+	for (const PackedField *field = fields; field->name != NULL; field++)
 		value_pack(out, field_get(field, record));
 }
 
 static void *
-unpack_fields(StringInfo in, const Field *fields, void *record)
+unpack_fields(StringInfo in, const PackedField *fields, void *record)
 {
 	CHECK_FOR_INTERRUPTS();
-	for (const Field *field = fields; field->name != NULL; field++)
+	for (const PackedField *field = fields; field->name != NULL; field++)
 		field_set(field, record, value_unpack(in));
 	return record;
 }

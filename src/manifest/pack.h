@@ -7,21 +7,21 @@
 
 #include "value/value.h"
 
-typedef enum FieldKind
+typedef enum PackedKind
 {
 	FIELD_INT, /* or an enum */
 	FIELD_INT64,
 	FIELD_STRING, /* may be NULL */
 	FIELD_VALUE
-} FieldKind;
+} PackedKind;
 
 /* A row with a NULL name ends a table. */
-typedef struct Field
+typedef struct PackedField
 {
 	const char *name;
-	FieldKind kind;
+	PackedKind kind;
 	size_t offset;
-} Field;
+} PackedField;
 
 #define FIELD(type, member, kind)                                                                  \
 	{                                                                                              \
@@ -29,7 +29,7 @@ typedef struct Field
 	}
 
 /* Neither direction copies strings or containers. */
-extern Value fields_to_dict(const Field *fields, const void *record);
-extern void fields_from_dict(const Field *fields, void *record, Value dict);
+extern Value fields_to_dict(const PackedField *fields, const void *record);
+extern void fields_from_dict(const PackedField *fields, void *record, Value dict);
 
 #endif

@@ -24,7 +24,7 @@ static const struct
     [NODE_SKIPPED] = {"skipped", false},
 };
 
-static const Field result_fields[] = {
+static const PackedField result_fields[] = {
     FIELD(NodeResult, status, INT),
     FIELD(NodeResult, failures, INT64),
     FIELD(NodeResult, rows_affected, INT64),
