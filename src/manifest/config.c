@@ -78,9 +78,9 @@ static const ConfigKey config_keys[] = {
     {{"schema", SHAPE_TEXT, "null"}, BUILT | SAVED_QUERY},
     {{"schema", SHAPE_TEXT, "\"dbt_test__audit\""}, TEST},
     {{"database", SHAPE_TEXT, "null"}, BUILT | TEST},
-    {{"tags", SHAPE_TEXTS, "[]"}, EVERY & ~SEMANTIC, MERGE_APPEND},
-    {{"tags", SHAPE_TEXTS}, SEMANTIC, MERGE_APPEND},
-    {{"meta", SHAPE_MAP, "{}"}, EVERY, MERGE_UPDATE},
+    {{"tags", SHAPE_TEXTS, "[]"}, EVERY & ~SEMANTIC, COMBINE_APPEND},
+    {{"tags", SHAPE_TEXTS}, SEMANTIC, COMBINE_APPEND},
+    {{"meta", SHAPE_MAP, "{}"}, EVERY, COMBINE_UPDATE},
     {{"group", SHAPE_TEXT, "null"}, BUILT | TEST | SEMANTIC},
     {{"static_analysis", SHAPE_ANY, "null"}, BUILT | TEST_TYPES | SOURCE},
 
@@ -94,22 +94,22 @@ static const ConfigKey config_keys[] = {
     {{"lookback", SHAPE_ANY, "1"}, BUILT},
     {{"begin", SHAPE_ANY, "null"}, BUILT},
     {{"persist_docs", SHAPE_MAP, "{}", NULL, persist_docs_fields}, BUILT},
-    {{"post-hook", SHAPE_ANY, "[]"}, BUILT, MERGE_HOOKS},
-    {{"pre-hook", SHAPE_ANY, "[]"}, BUILT, MERGE_HOOKS},
-    {{"quoting", SHAPE_MAP, "{}"}, BUILT, MERGE_UPDATE},
-    {{"column_types", SHAPE_MAP, "{}"}, BUILT, MERGE_UPDATE},
+    {{"post-hook", SHAPE_ANY, "[]"}, BUILT, COMBINE_HOOKS},
+    {{"pre-hook", SHAPE_ANY, "[]"}, BUILT, COMBINE_HOOKS},
+    {{"quoting", SHAPE_MAP, "{}"}, BUILT, COMBINE_UPDATE},
+    {{"column_types", SHAPE_MAP, "{}"}, BUILT, COMBINE_UPDATE},
     {{"full_refresh", SHAPE_BOOL, "null"}, BUILT},
     {{"unique_key", SHAPE_TEXT | SHAPE_TEXTS, "null"}, BUILT},
     {{"on_schema_change", SHAPE_TEXT, "\"ignore\""}, BUILT},
     {{"on_configuration_change", SHAPE_TEXT, "\"apply\"", "apply, continue, fail"}, BUILT},
-    {{"grants", SHAPE_MAP, "{}"}, BUILT, MERGE_GRANTS},
-    {{"packages", SHAPE_TEXTS, "[]"}, BUILT, MERGE_APPEND},
+    {{"grants", SHAPE_MAP, "{}"}, BUILT, COMBINE_GRANTS},
+    {{"packages", SHAPE_TEXTS, "[]"}, BUILT, COMBINE_APPEND},
     {{"docs", SHAPE_MAP, "{\"show\": true, \"node_color\": null}", NULL, docs_fields},
      BUILT,
-     MERGE_UPDATE},
+     COMBINE_UPDATE},
     {{"contract", SHAPE_MAP, "{\"enforced\": false, \"alias_types\": true}", NULL, contract_fields},
      BUILT,
-     MERGE_UPDATE},
+     COMBINE_UPDATE},
     {{"event_time", SHAPE_TEXT, "null"}, BUILT | SOURCE},
     {{"concurrent_batches", SHAPE_BOOL, "null"}, BUILT},
     {{"sql_header", SHAPE_TEXT}, BUILT},
@@ -122,12 +122,13 @@ static const ConfigKey config_keys[] = {
     {{"on_error", SHAPE_TEXT, "null", "skip_children, continue"}, MODEL},
     {{"latest_version_pointer", SHAPE_MAP | SHAPE_BOOL, "{\"enabled\": null, \"alias\": null}"},
      MODEL,
-     MERGE_UPDATE},
+     COMBINE_UPDATE},
     {{"merge_update_columns", SHAPE_ANY}, MODEL},
     {{"merge_exclude_columns", SHAPE_ANY}, MODEL},
     {{"incremental_predicates", SHAPE_ANY}, MODEL},
     {{"predicates", SHAPE_ANY}, MODEL},
     {{"partition_by", SHAPE_ANY}, MODEL},
+    {{"partitions", SHAPE_ANY}, MODEL},
 
     {{"delimiter", SHAPE_TEXT | SHAPE_REQUIRED, "\",\""}, SEED},
     {{"quote_columns", SHAPE_BOOL, "null"}, SEED},
@@ -142,7 +143,7 @@ static const ConfigKey config_keys[] = {
       " \"dbt_updated_at\": null, \"dbt_is_deleted\": null}",
       NULL, meta_column_fields},
      SNAPSHOT,
-     MERGE_UPDATE},
+     COMBINE_UPDATE},
     {{"dbt_valid_to_current", SHAPE_TEXT, "null"}, SNAPSHOT},
     {{"hard_deletes", SHAPE_TEXT, NULL, "ignore, invalidate, new_record"}, SNAPSHOT},
     {{"invalidate_hard_deletes", SHAPE_BOOL}, SNAPSHOT},
@@ -168,15 +169,15 @@ static const ConfigKey config_keys[] = {
     {{"volatility", SHAPE_TEXT, "null", "deterministic, stable, non-deterministic"}, FUNCTION},
     {{"runtime_version", SHAPE_ANY, "null"}, FUNCTION},
     {{"entry_point", SHAPE_TEXT, "null"}, FUNCTION},
-    {{"snowflake", SHAPE_MAP, "{\"quote_args\": true}"}, FUNCTION, MERGE_UPDATE},
+    {{"snowflake", SHAPE_MAP, "{\"quote_args\": true}"}, FUNCTION, COMBINE_UPDATE},
 
     {{"export_as", SHAPE_TEXT, "null", "table, view"}, SAVED_QUERY},
-    {{"cache", SHAPE_MAP, "{\"enabled\": false}"}, SAVED_QUERY, MERGE_UPDATE},
+    {{"cache", SHAPE_MAP, "{\"enabled\": false}"}, SAVED_QUERY, COMBINE_UPDATE},
 };
 
 /* Keys of other warehouses that are as close to one of ours as a slip would be. */
 static const char *const foreign_keys[] = {
-    "partitioned_by", "partitions", "target_alias", "table_tag", "tag_name", "group_by", "indices",
+    "partitioned_by", "target_alias", "table_tag", "tag_name", "group_by", "indices",
 };
 
 static const char *const unsupported_keys[] = {"keep_builds", "capture", "distribute_by"};
@@ -289,14 +290,14 @@ merge_value(MergeRule rule, Value base, Value nearer)
 {
 	switch (rule)
 	{
-		case MERGE_APPEND:
-		case MERGE_HOOKS:
+		case COMBINE_APPEND:
+		case COMBINE_HOOKS:
 			return concatenate(base, nearer);
-		case MERGE_UPDATE:
+		case COMBINE_UPDATE:
 			return overlay(base, nearer);
-		case MERGE_GRANTS:
+		case COMBINE_GRANTS:
 			return merge_grants(base, nearer);
-		case MERGE_REPLACE:
+		case COMBINE_REPLACE:
 			break;
 	}
 	return nearer;
@@ -316,10 +317,10 @@ config_merge(ResourceType type, Config base, Config nearer)
 	{
 		const char *name = entry->key.string;
 		const ConfigKey *key = config_find_key(type, name);
-		MergeRule rule = key != NULL ? key->merge : MERGE_REPLACE;
+		MergeRule rule = key != NULL ? key->merge : COMBINE_REPLACE;
 
 		dict_set(merged.values, name, merge_value(rule, dict_get(base.values, name), entry->value));
-		if (rule == MERGE_HOOKS)
+		if (rule == COMBINE_HOOKS)
 			dict_set(merged.places, name,
 			         concatenate(dict_get(base.places, name), dict_get(nearer.places, name)));
 	}

@@ -36,11 +36,11 @@ typedef struct Field
 
 typedef enum MergeRule
 {
-	MERGE_REPLACE,
-	MERGE_APPEND,
-	MERGE_HOOKS,  /* appended, and each has a place of its own */
-	MERGE_UPDATE, /* key by key */
-	MERGE_GRANTS  /* key by key, but "+key" appends */
+	COMBINE_REPLACE,
+	COMBINE_APPEND,
+	COMBINE_HOOKS,  /* appended, and each has a place of its own */
+	COMBINE_UPDATE, /* key by key */
+	COMBINE_GRANTS  /* key by key, but "+key" appends */
 } MergeRule;
 
 typedef struct ConfigKey

@@ -142,7 +142,7 @@ read_setting(Loader *loader, ResourceType type, Config *config, const char *name
 		if (value.kind != VALUE_NONE)
 			check_custom_key(loader, type, name, given.place);
 	}
-	else if (key->merge == MERGE_HOOKS)
+	else if (key->merge == COMBINE_HOOKS)
 	{
 		read_hooks(loader, config, name, given);
 		return;
@@ -151,9 +151,9 @@ read_setting(Loader *loader, ResourceType type, Config *config, const char *name
 	{
 		value = entry_conform(loader, given, &key->field);
 		if (value.kind == VALUE_UNDEFINED ||
-		    (value.kind == VALUE_NONE && key->merge != MERGE_REPLACE))
+		    (value.kind == VALUE_NONE && key->merge != COMBINE_REPLACE))
 			return;
-		if (key->merge == MERGE_UPDATE && value.kind == VALUE_BOOL)
+		if (key->merge == COMBINE_UPDATE && value.kind == VALUE_BOOL)
 		{
 			Value enabled = value;
 
