@@ -18,11 +18,43 @@
 #include "utils/ruleutils.h"
 
 #include "base/compat.h"
+#include "context/relation.h"
 #include "execute/materialized_view.h"
 #include "execute/publish.h"
 #include "execute/stage.h"
 
 #define DEFINITION_NOTE "definition"
+#define REFRESH_MACRO "refresh_materialized_view"
+
+/* dbt's extension points that have no counterpart in the steps below. */
+static const char *const unsupported_overrides[] = {
+    "get_create_materialized_view_as_sql",
+    "get_alter_materialized_view_as_sql",
+    "get_materialized_view_configuration_changes",
+    "materialized_view_setup",
+    "materialized_view_teardown",
+    "materialized_view_get_build_sql",
+    "materialized_view_execute_build_sql",
+    "materialized_view_execute_no_op",
+};
+
+static void
+refuse_overrides(Build *build)
+{
+	for (size_t i = 0; i < lengthof(unsupported_overrides); i++)
+	{
+		const Macro *macro = context_find_override(build->context, unsupported_overrides[i]);
+		PlaceFrame frame;
+
+		if (macro == NULL)
+			continue;
+		place_push(&frame, macro->place, NULL);
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+		        errmsg("macro \"%s\" cannot be overridden for materialized view \"%s\"",
+		               macro->name, build->node->name),
+		        errhint("Remove the macro, or define the whole materialization in the project."));
+	}
+}
 
 /* The query as the server would print it: the same after a mere reformatting, with "*" expanded. */
 static Value
@@ -122,17 +154,26 @@ change_configuration(Build *build)
 static void
 refresh(Build *build)
 {
-	bool concurrently;
+	const char *command = "REFRESH MATERIALIZED VIEW";
 
 	if (declarations_changed(build))
 		change_configuration(build);
 
-	concurrently = can_refresh_concurrently(build->relation);
-	if (!concurrently)
-		publish_lock(build, false);
-	build->result->message =
-	    concurrently ? "REFRESH MATERIALIZED VIEW CONCURRENTLY" : "REFRESH MATERIALIZED VIEW";
-	run_sql("%s %s", build->result->message, build_relation_name(build));
+	if (context_find_override(build->context, REFRESH_MACRO) != NULL)
+	{
+		Value view = relation_to_value(relation_of_oid(build->relation));
+
+		run_sql("%s", value_to_cstring(build_call_macro(build, REFRESH_MACRO, 1, view)));
+	}
+	else
+	{
+		if (can_refresh_concurrently(build->relation))
+			command = "REFRESH MATERIALIZED VIEW CONCURRENTLY";
+		else
+			publish_lock(build, false);
+		run_sql("%s %s", command, build_relation_name(build));
+	}
+	build->result->message = command;
 	stage_analyze(build->relation);
 }
 
@@ -142,6 +183,7 @@ materialized_view_materialize(Build *build)
 	Query *query = query_analyze(&build->sql);
 	Value definition = definition_checksum(query);
 
+	refuse_overrides(build);
 	contract_check(build, query_columns(query));
 	if (OidIsValid(build->relation) && build->relkind == RELKIND_MATVIEW &&
 	    !build_is_full_refresh(build) &&
