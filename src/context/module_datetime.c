@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-#include "utils/timestamp.h"
+#include "datatype/timestamp.h"
 
 #include "context/module.h"
 #include "value/moment.h"
@@ -99,16 +99,6 @@ construct_tzinfo(Render *render, const Value *args)
 	                        "tzinfo is an abstract class");
 }
 
-/* In the zone; if that is none, naive in local time. */
-static Value
-moment_at(const ObjectClass *class, int64 instant, Value zone)
-{
-	if (zone.kind != VALUE_NONE)
-		return value_datetime(instant, zone_require(zone));
-	return moment_create(class, instant + zone_offset(zone_local_at(instant)) * USECS_PER_SEC,
-	                     NONE);
-}
-
 static int64
 instant_of_timestamp(Value timestamp)
 {
@@ -140,7 +130,7 @@ at_midnight(Value date)
 static Value
 date_today(Render *render, const Value *args)
 {
-	return moment_at(&date_class, GetCurrentTimestamp(), NONE);
+	return moment_at(&date_class, instant_now(), NONE);
 }
 
 static Value
@@ -188,13 +178,13 @@ datetime_fromisoformat(Render *render, const Value *args)
 static Value
 datetime_now(Render *render, const Value *args)
 {
-	return moment_at(&datetime_class, GetCurrentTimestamp(), args[0]);
+	return moment_at(&datetime_class, instant_now(), args[0]);
 }
 
 static Value
 datetime_utcnow(Render *render, const Value *args)
 {
-	return value_datetime(GetCurrentTimestamp(), NONE);
+	return value_datetime(instant_now(), NONE);
 }
 
 static Value

@@ -117,10 +117,11 @@ type_get_attribute(Object *self, const char *name)
 	static const ObjectClass unbound_class = {.name = "method_descriptor", .call = unbound_call};
 	const ObjectClass *instances = ((Module *) self)->instances;
 	const Builtin *row = instances != NULL ? builtin_find(instances->methods, name) : NULL;
+	Value own = module_get_attribute(self, name);
 	UnboundMethod *method;
 
-	if (row == NULL)
-		return module_get_attribute(self, name);
+	if (own.kind != VALUE_UNDEFINED || row == NULL)
+		return own;
 	method = object_create(&unbound_class, sizeof(UnboundMethod));
 	method->class = instances;
 	method->name = row->name;

@@ -4,6 +4,8 @@
  */
 #include "common/runtime.h"
 
+#include <sys/time.h>
+
 #include "value/moment.h"
 #include "value/number.h"
 
@@ -119,6 +121,24 @@ value_datetime(int64 microseconds, Value zone)
 		zone = zone_at(zone, microseconds);
 	return moment_create(&datetime_class,
 	                     microseconds + zone_offset(zone) * MICROSECONDS_PER_SECOND, zone);
+}
+
+Value
+moment_at(const ObjectClass *class, int64 instant, Value zone)
+{
+	if (zone.kind != VALUE_NONE)
+		return value_datetime(instant, zone_require(zone));
+	return moment_create(
+	    class, instant + zone_offset(zone_local_at(instant)) * MICROSECONDS_PER_SECOND, NONE);
+}
+
+int64
+instant_now(void)
+{
+	struct timeval now;
+
+	gettimeofday(&now, NULL);
+	return (now.tv_sec - EPOCH_UNIX_SECONDS) * MICROSECONDS_PER_SECOND + now.tv_usec;
 }
 
 static int64

@@ -166,6 +166,25 @@ method_tzname(Render *render, const Value *args)
 	return zone_abbreviation(SELF->zone);
 }
 
+/* Class methods, which people also call on a value: run_started_at.today(). */
+static Value
+method_now(Render *render, const Value *args)
+{
+	return moment_at(&datetime_class, instant_now(), args[1]);
+}
+
+static Value
+method_today(Render *render, const Value *args)
+{
+	return moment_at(args[0].object->class, instant_now(), NONE);
+}
+
+static Value
+method_utcnow(Render *render, const Value *args)
+{
+	return value_datetime(instant_now(), NONE);
+}
+
 #define DATE_PARAMETERS "year=undefined, month=undefined, day=undefined"
 #define TIME_PARAMETERS                                                                            \
 	"hour=undefined, minute=undefined, second=undefined, microsecond=undefined, "                  \
@@ -179,6 +198,7 @@ const Builtin date_methods[] = {
     {"replace", "self, " DATE_PARAMETERS, method_replace},
     {"strftime", "self, format", method_strftime},
     {"timetuple", "self", method_timetuple},
+    {"today", "self", method_today},
     {"toordinal", "self", method_toordinal},
     {"weekday", "self", method_weekday},
     {NULL},
@@ -202,15 +222,18 @@ const Builtin datetime_methods[] = {
     {"isocalendar", "self", method_isocalendar},
     {"isoformat", "self, sep='T', timespec='auto'", method_datetime_isoformat},
     {"isoweekday", "self", method_isoweekday},
+    {"now", "self, tz=none", method_now},
     {"replace", "self, " DATE_PARAMETERS ", " TIME_PARAMETERS, method_replace},
     {"strftime", "self, format", method_strftime},
     {"time", "self", method_time},
     {"timestamp", "self", method_timestamp},
     {"timetuple", "self", method_timetuple},
     {"timetz", "self", method_timetz},
+    {"today", "self", method_today},
     {"toordinal", "self", method_toordinal},
     {"tzname", "self", method_tzname},
     {"utcoffset", "self", method_utcoffset},
+    {"utcnow", "self", method_utcnow},
     {"utctimetuple", "self", method_utctimetuple},
     {"weekday", "self", method_weekday},
     {NULL},

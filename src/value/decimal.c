@@ -135,6 +135,8 @@ logarithm(Exact x)
 static Exact
 settle(Exact approximation, int64 ideal_exponent)
 {
+	if (exact_is_zero(approximation))
+		return exact_from_int(0);
 	return exact_trim(exact_round(approximation, PRECISION + 12), ideal_exponent);
 }
 

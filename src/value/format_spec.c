@@ -52,12 +52,6 @@ raise_unknown_type(Value value, char type)
 	              value_type_name(value));
 }
 
-static const char *
-zeros(int64 count)
-{
-	return string_repeat(value_string("0"), count).string;
-}
-
 static void
 append_padded(StringInfo out, const char *head, Value body, FormatSpec spec)
 {
@@ -133,7 +127,7 @@ integer_numeral(Exact exact, FormatSpec spec)
 	return (Numeral){
 	    .negative = exact.negative,
 	    .prefix = spec.alternate && base != 10 ? psprintf("0%c", spec.type) : "",
-	    .whole = psprintf("%s%s", zeros(spec.precision - (int64) strlen(digits)), digits),
+	    .whole = string_pad(value_string(digits), spec.precision, ALIGN_RIGHT, "0").string,
 	    .rest = "",
 	    .group_size = base == 10 ? 3 : 4,
 	};
@@ -150,7 +144,7 @@ fixed_precision_notation(Exact exact, char type, int precision)
 
 /* Type 'g', and no type at all, which always shows a point or an exponent. */
 static Notation
-general_notation(double real, char type, FormatSpec spec)
+general_notation(double real, Exact shortest, char type, FormatSpec spec)
 {
 	bool is_shortest = type == '\0' && spec.precision == NO_PRECISION;
 	int precision = spec.precision == NO_PRECISION ? DEFAULT_PRECISION : Max(spec.precision, 1);
@@ -158,8 +152,8 @@ general_notation(double real, char type, FormatSpec spec)
 	Notation notation = {0};
 	int magnitude;
 
-	notation.exact = is_shortest ? exact_from_shortest(real)
-	                             : exact_round(exact_from_number(value_float(real)), precision);
+	notation.exact =
+	    is_shortest ? shortest : exact_round(exact_from_number(value_float(real)), precision);
 	magnitude = real == 0 ? 0 : (int) exact_magnitude(notation.exact);
 	notation.exact = exact_trim(notation.exact, magnitude);
 	notation.scientific = magnitude < SMALLEST_PLAIN_FLOAT || magnitude > largest_plain;
@@ -171,7 +165,7 @@ general_notation(double real, char type, FormatSpec spec)
 }
 
 static Notation
-float_notation(double real, char type, FormatSpec spec)
+float_notation(double real, Exact shortest, char type, FormatSpec spec)
 {
 	Notation notation;
 
@@ -180,7 +174,7 @@ float_notation(double real, char type, FormatSpec spec)
 		                                    spec.precision == NO_PRECISION ? DEFAULT_PRECISION
 		                                                                   : spec.precision);
 	else
-		notation = general_notation(real, type, spec);
+		notation = general_notation(real, shortest, type, spec);
 	notation.exponent_digits = 2;
 	return notation;
 }
@@ -211,19 +205,26 @@ real_numeral(Notation notation, FormatSpec spec)
 	const char *digits = natural_to_digits(exact.coefficient, 10);
 	int64 count = (int64) strlen(digits);
 	int64 point = notation.scientific ? 1 : count + exact.exponent;
-	int64 before = Max(0, Min(point, count));
-	const char *fraction = psprintf("%s%s", zeros(-point), digits + before);
+	int64 end = Max(count, point + notation.fraction_digits);
 	Numeral numeral = {.prefix = "", .group_size = 3};
+	StringInfoData rest;
 
-	fraction =
-	    psprintf("%s%s", fraction, zeros(notation.fraction_digits - (int64) strlen(fraction)));
+	runtime_check_allocation(end - Min(point, 0), 1);
 	numeral.negative = exact.negative && !(spec.unsigned_zero && exact_is_zero(exact));
 	numeral.whole =
-	    point > 0 ? psprintf("%.*s%s", (int) before, digits, zeros(point - count)) : "0";
-	numeral.rest = fraction[0] != '\0' || spec.alternate ? psprintf(".%s", fraction) : "";
+	    point > 0 ? string_pad(value_string_copy(digits, Min(point, count)), point, ALIGN_LEFT, "0")
+	                    .string
+	              : "0";
+
+	initStringInfo(&rest);
+	if (point < end || spec.alternate)
+		appendStringInfoChar(&rest, '.');
+	for (int64 i = point; i < end; i++)
+		appendStringInfoChar(&rest, (char) (i >= 0 && i < count ? digits[i] : '0'));
 	if (notation.scientific)
-		numeral.rest = psprintf("%se%+.*d", numeral.rest, Max(notation.exponent_digits, 1),
-		                        (int) exact_magnitude(exact));
+		appendStringInfo(&rest, "e%+.*d", Max(notation.exponent_digits, 1),
+		                 (int) exact_magnitude(exact));
+	numeral.rest = string_finish(&rest).string;
 	return numeral;
 }
 
@@ -232,13 +233,13 @@ format_real(StringInfo out, Value number, FormatSpec spec)
 {
 	bool is_decimal = value_as_object(number, &decimal_class) != NULL;
 	double real = is_decimal ? 0 : value_to_double(number) * (spec.type == '%' ? 100 : 1);
-	Exact exact = exact_from_number(is_decimal ? number : value_float(real));
+	Exact exact = is_decimal ? exact_from_number(number) : exact_from_shortest(real);
 	char type = (char) pg_ascii_tolower(spec.type);
 	Numeral numeral = {.negative = exact.negative, .prefix = "", .whole = ""};
 
 	if (exact.kind == EXACT_FINITE)
 		numeral = real_numeral(is_decimal ? decimal_notation(exact, type, spec)
-		                                  : float_notation(real, type, spec),
+		                                  : float_notation(real, exact, type, spec),
 		                       spec);
 	else if (is_decimal)
 		numeral.rest = exact.kind == EXACT_NAN ? "NaN" : "Infinity";

@@ -105,6 +105,10 @@ extern Value moment_from_civil(const ObjectClass *class, Civil civil, Value zone
  */
 extern Value moment_replace(const Moment *moment, const Value *fields);
 
+/* A date or datetime in the zone; if that is none, naive in local time. */
+extern Value moment_at(const ObjectClass *class, int64 instant, Value zone);
+extern int64 instant_now(void);
+
 /* Microseconds since 2000 UTC, taking a naive moment to be in the local zone. */
 extern int64 moment_instant(const Moment *moment);
 

@@ -144,7 +144,7 @@ method_pop(Render *render, const Value *args)
 
 	if (dict_count(members) == 0)
 		runtime_raise(FAULT_VALUE, "cannot pop from an empty set");
-	member = dict_entries(members)[0].key;
+	member = dict_entries(members)[dict_count(members) - 1].key;
 	dict_remove(members, member);
 	return member;
 }
@@ -245,10 +245,17 @@ static const Builtin set_methods[] = {
     {NULL},
 };
 
+/* Python's order is arbitrary, except that it gives small integers sorted. */
 static Value
 set_to_list(Object *self)
 {
-	return dict_keys(((Set *) self)->members);
+	Value members = dict_keys(((Set *) self)->members);
+
+	list_each(member, members)
+		if (member->kind != VALUE_INT)
+			return members;
+	list_sort_by(members, UNDEFINED, false);
+	return members;
 }
 
 static int64

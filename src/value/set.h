@@ -1,6 +1,6 @@
 /*
  * set.h
- *		Python's set.  Its members keep the order in which they were added.
+ *		Python's set.  Members keep the order in which they were added, unless all are integers.
  */
 #ifndef XFORM_SET_H
 #define XFORM_SET_H

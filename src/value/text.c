@@ -6,6 +6,9 @@
 
 #include "value/text.h"
 
+/* ASCII is counted so many bytes at a time. */
+#define BLOCK_SIZE 64
+
 #define IS_CONTINUATION(byte) (((unsigned char) (byte) &0xC0) == 0x80)
 
 /* A string whose bytes the caller fills in. */
@@ -59,16 +62,15 @@ string_require(Value value, const char *what)
 	return value;
 }
 
-/* Whether the next eight bytes exist and are ASCII, so can be counted at once. */
+/* The compiler turns this into a few vector instructions. */
 static inline bool
-has_ascii_word(Value string, uint32 offset)
+is_ascii_block(const char *bytes)
 {
-	uint64 word;
+	unsigned char bits = 0;
 
-	if (offset + sizeof(word) > string.length)
-		return false;
-	memcpy(&word, string.string + offset, sizeof(word));
-	return (word & UINT64CONST(0x8080808080808080)) == 0;
+	for (int i = 0; i < BLOCK_SIZE; i++)
+		bits |= bytes[i];
+	return !IS_HIGHBIT_SET(bits);
 }
 
 /* Passes over at most so many code points, and returns how many they were. */
@@ -81,10 +83,10 @@ advance(Value string, int64 limit, uint32 *offset)
 	{
 		const char *next = string.string + *offset;
 
-		if (limit - count >= 8 && has_ascii_word(string, *offset))
+		if (Min(limit - count, string.length - *offset) >= BLOCK_SIZE && is_ascii_block(next))
 		{
-			*offset += 8;
-			count += 8;
+			*offset += BLOCK_SIZE;
+			count += BLOCK_SIZE;
 			continue;
 		}
 		character_read(&next);
@@ -394,9 +396,12 @@ string_pad(Value string, int64 width, Alignment alignment, const char *fill)
 	int64 missing = Max(width, 0) - string_length(string);
 	int64 before = alignment == ALIGN_RIGHT ? missing : 0;
 
+	if (missing <= 0)
+		return string_cut(string, 0, (int) string.length);
+
 	/* Which side gets the odd one is a quirk of Python's center(). */
 	if (alignment == ALIGN_CENTER)
-		before = missing / 2 + (missing > 0 && missing % 2 != 0 && width % 2 != 0);
+		before = missing / 2 + (missing % 2 != 0 && width % 2 != 0);
 	return string_concat(string_concat(string_repeat(value_string(fill), before), string),
 	                     string_repeat(value_string(fill), missing - before));
 }

@@ -3,7 +3,7 @@
  *		Python's operations on strings.
  *
  * A Value named "string" must be one; other arguments are checked, as a user may have given them.
- * Positions and widths count code points.
+ * Positions and widths count code points.  A result may share an argument's bytes.
  */
 #ifndef XFORM_TEXT_H
 #define XFORM_TEXT_H

@@ -96,6 +96,8 @@ syntax_hint(const char *problem, const char *line)
 {
 	if (line[strspn(line, " ")] == '\t')
 		return "Indent with spaces: YAML does not allow tabs there.";
+	if (strncmp(line + strspn(line, " "), "\u00A0", 2) == 0)
+		return "This line is indented with no-break spaces; use ordinary ones.";
 	if (has_bare_jinja(line))
 		return JINJA_HINT;
 	if (strstr(problem, "mapping values are not allowed") != NULL)

@@ -287,7 +287,7 @@ zone_in_question(const Value *args)
 	if (args[1].kind == VALUE_NONE)
 		return NONE;
 	if (require_datetime(args[1])->zone.kind != VALUE_NONE)
-		return zone_at(args[0], moment_instant(value_as_moment(args[1])));
+		return args[0];
 	return zone_for_clock(args[0], value_as_moment(args[1])->clock, args[2]);
 }
 
@@ -344,7 +344,7 @@ zone_repr(StringInfo out, Object *self)
 		appendStringInfo(out, "pytz.FixedOffset(%d)", rule.offset / 60);
 	else if (has_changed(zone))
 		appendStringInfo(out, "<DstTzInfo '%s' %s%s%s %s>", rule.zone, rule.abbreviation,
-		                 rule.offset >= 0 ? "+" : "", value_to_cstring(offset),
+		                 rule.offset > 0 ? "+" : "", value_to_cstring(offset),
 		                 rule.is_dst ? "DST" : "STD");
 	else if (zone->kind == ZONE_PYTZ_NAMED)
 		appendStringInfo(out, "<StaticTzInfo '%s'>", rule.zone);
