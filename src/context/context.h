@@ -5,6 +5,7 @@
 #ifndef XFORM_CONTEXT_H
 #define XFORM_CONTEXT_H
 
+#include "base/query.h"
 #include "manifest/invocation.h"
 #include "manifest/manifest.h"
 #include "nodes/bitmapset.h"
@@ -38,9 +39,6 @@ typedef struct StageHooks
 
 	/* PHASE_EXECUTE: what ref() or source() gives for the node, whose own relation is passed. */
 	Value (*resolve_relation)(void *stage, const Resource *node, Value relation);
-
-	/* PHASE_EXECUTE: a template is about to drop this relation, and will not use CASCADE. */
-	void (*drop_dependents)(void *stage, Oid relid);
 } StageHooks;
 
 typedef struct ContextSpec
@@ -69,7 +67,7 @@ extern void context_set(Context *context, const char *name, Value value);
 extern Value context_get(Context *context, const char *name);
 
 /* Sets sql, compiled_code and the fields of model that hold it. */
-extern void context_set_compiled_code(Context *context, const char *sql);
+extern void context_set_compiled_code(Context *context, const SqlText *sql);
 
 /* Makes the macro, with or without "package.", return this value; or sets any other name to it. */
 extern void context_override(Context *context, const char *name, Value value);

@@ -16,6 +16,14 @@ typedef enum NamePart
 	PART_COUNT
 } NamePart;
 
+extern const char *const relation_part_names[PART_COUNT];
+
+#define CTE_PREFIX "__dbt__cte__"
+
+/* How the alias of a relation that prints as a subquery begins. */
+#define EMPTY_ALIAS_PREFIX "_dbt_limit_subq_"
+#define FILTER_ALIAS_PREFIX "_dbt_et_filter_subq_"
+
 /* The server has taken the name Relation.  Immutable once it is in a value. */
 typedef struct RelationName
 {
@@ -55,6 +63,9 @@ extern RelationName relation_of_cte(const Resource *node);
 
 /* "database"."schema"."identifier", never a subquery: dbt's relation_name. */
 extern char *relation_render(const RelationName *name);
+
+/* As a template prints it. */
+extern void relation_print(StringInfo out, const RelationName *name);
 
 /* One part as it was given.  May be NULL. */
 extern const char *relation_part(const RelationName *name, NamePart part);
