@@ -23,10 +23,6 @@ typedef struct CompileSpec
 	/* If set, the SQL of a CTE that is read in place of the node; NULL leaves the node alone. */
 	const char *(*stand_in)(void *arg, const Resource *node);
 	void *stand_in_arg;
-
-	/* If set, clears away the views that would stop a template from dropping the relation. */
-	void (*drop_dependents)(void *arg, Oid relid);
-	void *drop_dependents_arg;
 } CompileSpec;
 
 /* The context in which the node, its hooks and its materialization are rendered. */
