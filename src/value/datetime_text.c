@@ -248,7 +248,7 @@ datetime_strftime(Value value, const char *format)
 		if (*format == '%')
 		{
 			length += strspn(format + 1, "-_^#:EO0123456789");
-			length += format[length] != '\0';
+			length += format[length] != '\0' && !IS_HIGHBIT_SET(format[length]);
 			append_directive(&out, (Moment *) value.object, pnstrdup(format, length));
 		}
 		else

@@ -22,6 +22,9 @@
 #define MAX_ALIASED_MEGABYTES 64
 #define NODE_WEIGHT 64
 
+/* Of a scalar, in a message. */
+#define LONGEST_QUOTE 80
+
 #define STANDARD_TAG_PREFIX "tag:yaml.org,2002:"
 
 #define JINJA_HINT "A value that starts with Jinja must be in quotes, as in \"{{ var('name') }}\"."
@@ -163,7 +166,8 @@ read_scalar(YamlReader *reader)
 	reader->weight += string.length;
 	if (value.kind == VALUE_UNDEFINED)
 		return fail(reader, event_line(reader),
-		            psprintf("%.80s is not a valid date or number", string.string),
+		            psprintf("%s is not a valid date or number",
+		                     string_substring(string, 0, LONGEST_QUOTE).string),
 		            "If it is meant as text, put it in quotes.");
 	return value;
 }
