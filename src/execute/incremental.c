@@ -168,7 +168,7 @@ fit_table_by_macros(Build *build, const StagedTable *rows)
 	                              dict_get(build->node->config, "on_schema_change"));
 	Value columns;
 
-	schema_change_apply(build, rows, SCHEMA_CHANGE_TYPES_ONLY);
+	schema_change_apply(build, rows, SCHEMA_CHANGE_TYPES_ONLY, UNDEFINED);
 	columns = build_call_macro(build, "process_schema_changes", 3, mode,
 	                           relation_value(rows->relation), relation_value(build->relation));
 	return value_is_true(columns) ? columns : columns_of_relation(build->relation);
@@ -177,12 +177,15 @@ fit_table_by_macros(Build *build, const StagedTable *rows)
 static Value
 fit_table(Build *build, const StagedTable *rows)
 {
+	SchemaChangeMode mode = schema_change_mode(build->node);
+
 	for (size_t i = 0; i < lengthof(schema_change_macros); i++)
 	{
 		if (is_overridden(build, schema_change_macros[i]))
 			return fit_table_by_macros(build, rows);
 	}
-	return schema_change_apply(build, rows, schema_change_mode(build->node));
+	schema_change_apply(build, rows, mode, UNDEFINED);
+	return columns_of_relation(mode == SCHEMA_CHANGE_IGNORE ? build->relation : rows->relation);
 }
 
 static Value
@@ -213,18 +216,19 @@ run_strategy(Build *build, const StagedTable *rows, Value columns)
 	return statement_run(build->context, &sql, QUERY_FETCH_NONE);
 }
 
-/* As of the last ANALYZE; negative if there has been none. */
-static double
-estimated_rows(Oid relid)
+void
+incremental_analyze_if_grown(Oid relid, int64 new_rows)
 {
 	HeapTuple row = SearchSysCache1(RELOID, ObjectIdGetDatum(relid));
-	double count;
+	double stored_rows;
 
 	if (!HeapTupleIsValid(row))
 		elog(ERROR, "cache lookup failed for relation %u", relid);
-	count = ((Form_pg_class) GETSTRUCT(row))->reltuples;
+	stored_rows = ((Form_pg_class) GETSTRUCT(row))->reltuples;
 	ReleaseSysCache(row);
-	return count;
+
+	if ((double) new_rows > stored_rows * ANALYZE_FRACTION)
+		stage_analyze(relid);
 }
 
 void
@@ -232,7 +236,6 @@ incremental_extend(Build *build, const RowSource *source)
 {
 	StagedTable rows = stage_scratch(build, source);
 	Value columns = fit_table(build, &rows);
-	double stored_count = estimated_rows(build->relation);
 	QueryResult outcome;
 
 	for (const char *const *key = find_strategy(build->node)->lookups; *key != NULL; key++)
@@ -246,8 +249,7 @@ incremental_extend(Build *build, const RowSource *source)
 	/* The project's own strategy may have put another table in this one's place. */
 	build_find_relation(build);
 	declarations_apply(build);
-	if ((double) rows.row_count > stored_count * ANALYZE_FRACTION)
-		stage_analyze(build->relation);
+	incremental_analyze_if_grown(build->relation, rows.row_count);
 }
 
 void

@@ -16,7 +16,6 @@
 #include "utils/ruleutils.h"
 
 #include "common/suggest.h"
-#include "context/column.h"
 #include "execute/publish.h"
 #include "execute/schema_change.h"
 #include "execute/schema_change_types.h"
@@ -186,13 +185,15 @@ refuse_type(const SchemaChange *change, Form_pg_attribute old, Form_pg_attribute
 {
 	const char *stored = sample_values(&change->stored, old);
 
-	ereport(
-	    ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-	    errmsg("column \"%s\" of %s cannot change from %s to %s without losing data",
-	           NameStr(old->attname), change->stored.name, type_name_of(old), type_name_of(new)),
-	    errdetail("It holds values such as %s, and the new rows have %s.",
-	              stored != NULL ? stored : "NULL", sample_values(&change->incoming, new)),
-	    errhint("Cast the column to %s in the query, or rebuild the table.", type_name_of(old)));
+	ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+	        errmsg("column \"%s\" of %s cannot change from %s to %s without losing data",
+	               NameStr(old->attname), change->stored.name, type_name_of(old),
+	               type_name_of(new)),
+	        errdetail("It holds values such as %s, and the new rows have %s.",
+	                  stored != NULL ? stored : "NULL", sample_values(&change->incoming, new)),
+	        errhint("Cast the column to %s in the query, or %s.", type_name_of(old),
+	                change->build->node->type == RESOURCE_SNAPSHOT ? "give it another name"
+	                                                               : "run with full_refresh"));
 }
 
 /* For a column that both sides have, with different types. */
@@ -318,8 +319,8 @@ alter_side(const Side *side, Oid relid)
 	stage_analyze(relid);
 }
 
-Value
-schema_change_apply(Build *build, const StagedTable *rows, SchemaChangeMode mode)
+void
+schema_change_apply(Build *build, const StagedTable *rows, SchemaChangeMode mode, Value ignored)
 {
 	SchemaChange change = {
 	    .build = build,
@@ -329,6 +330,8 @@ schema_change_apply(Build *build, const StagedTable *rows, SchemaChangeMode mode
 	        describe_side(rows->relation, quote_qualified_identifier(rows->schema, rows->name)),
 	};
 
+	list_each(name, ignored)
+		dict_remove(change.incoming.positions, *name);
 	compare_columns(&change);
 	if (mode == SCHEMA_CHANGE_FAIL)
 		refuse_any_change(&change);
@@ -348,5 +351,4 @@ schema_change_apply(Build *build, const StagedTable *rows, SchemaChangeMode mode
 		publish_lock(build, false);
 		alter_side(&change.stored, build->relation);
 	}
-	return columns_of_relation(mode == SCHEMA_CHANGE_IGNORE ? build->relation : rows->relation);
 }

@@ -22,9 +22,10 @@ extern SchemaChangeMode schema_change_mode(const Resource *node);
 
 /*
  * Alters the node's table so that it can take the staged rows with no value changed, old or new,
- * or raises.  Columns that both have end up with one type in both.  Returns the columns to write,
- * as a list of dbt's Column.
+ * or raises.  Columns that both have end up with one type in both.  Staged columns named in the
+ * list "ignored", which may be undefined, are passed over.
  */
-extern Value schema_change_apply(Build *build, const StagedTable *rows, SchemaChangeMode mode);
+extern void schema_change_apply(Build *build, const StagedTable *rows, SchemaChangeMode mode,
+                                Value ignored);
 
 #endif

@@ -20,6 +20,7 @@
 #include "common/suggest.h"
 #include "execute/seed_cell.h"
 #include "execute/seed_file.h"
+#include "manifest/config.h"
 #include "value/text.h"
 
 typedef enum Reading
@@ -88,15 +89,17 @@ configured_delimiter(const Resource *seed)
 {
 	const char *delimiter = dict_get_string(seed->config, "delimiter");
 	Value written = dict_get(dict_get(seed->properties, "unrendered_config"), "delimiter");
+	PlaceFrame frame;
 
 	if (delimiter == NULL || (strcmp(delimiter, ",") == 0 && value_is_absent(written)))
 		return NULL;
-	if (string_length(value_string(delimiter)) != 1 || strpbrk(delimiter, "\"\r\n") != NULL)
-		ereport(
-		    ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-		    errmsg("\"%s\" cannot be the delimiter of seed \"%s\"", delimiter, seed->name),
-		    errhint("A delimiter is one character.  In YAML a tab is \"\\t\", in double quotes."));
-	return delimiter;
+	if (string_length(value_string(delimiter)) == 1 && strpbrk(delimiter, "\"\r\n") == NULL)
+		return delimiter;
+
+	place_push(&frame, config_place(seed, "delimiter"), NULL);
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+	        errmsg("\"%s\" cannot be the delimiter of seed \"%s\"", delimiter, seed->name),
+	        errhint("A delimiter is one character.  In YAML a tab is \"\\t\", in double quotes."));
 }
 
 static CsvReader *
@@ -132,11 +135,15 @@ declared_types(const Resource *seed)
 }
 
 static void
-declare_type(SeedColumn *column, const char *type_name)
+declare_type(SeedColumn *column, const char *type_name, Place place)
 {
+	PlaceFrame frame;
 	Oid base;
 
+	place_push(&frame, place, NULL);
 	parseTypeString(type_name, &column->type, &column->typmod, NULL);
+	place_pop(&frame);
+
 	base = getBaseType(column->type);
 	column->declared = true;
 	column->is_integer = base == INT2OID || base == INT4OID || base == INT8OID;
@@ -194,7 +201,7 @@ start_columns(SeedFile *file)
 
 		type = dict_get(types, column->header);
 		if (!value_is_absent(type))
-			declare_type(column, value_to_cstring(type));
+			declare_type(column, value_to_cstring(type), config_place(file->seed, "column_types"));
 	}
 }
 
@@ -458,7 +465,8 @@ seed_file_check_config(const SeedFile *file, const Invocation *invocation)
 
 		for (int i = 0; i < file->descriptor->natts; i++)
 			suggestion_offer(&suggestion, file->columns[i].header);
-		invocation_warn(invocation, "SeedColumnTypeUnused", file->seed->place,
+		invocation_warn(invocation, "SeedColumnTypeUnused",
+		                config_place(file->seed, "column_types"),
 		                "column_types names \"%s\", which is not a column of seed \"%s\".%s%s",
 		                suggestion.wanted, file->seed->name, suggestion.closest ? " " : "",
 		                suggestion.closest ? suggestion_hint(&suggestion) : "");

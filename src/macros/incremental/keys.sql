@@ -91,8 +91,8 @@
   )
 {%- endmacro %}
 
-{# Fails the node, with samples, if rows of the source share a key. #}
-{% macro xform_refuse_repeated_keys(source, keys) %}
+{# Fails the node, with samples, if rows of the source that pass the filter share a key. #}
+{% macro xform_refuse_repeated_keys(source, keys, rows='the new rows', filter='true') %}
   {% if not keys or not xform_source_columns(source) %}
     {{ return('') }}
   {% endif %}
@@ -103,6 +103,7 @@
       count(*),
       count(*) over ()
     from {{ source }} as DBT_INTERNAL_SOURCE
+    where {{ filter }}
     group by {{ keys | join(', ') }}
     having count(*) > 1
     order by 2 desc, 1
@@ -115,8 +116,8 @@
       {% do samples.append('({}) in {} rows'.format(row[0], row[1])) %}
     {% endfor %}
     {% do exceptions.raise_compiler_error(
-      'unique_key ({}) is not unique in the new rows of "{}": {} {} repeated: {}'.format(
-        keys | join(', '), model.name, repeated[0][2],
+      'unique_key ({}) is not unique in {} of "{}": {} {} repeated: {}'.format(
+        keys | join(', '), rows, model.name, repeated[0][2],
         'key is' if repeated[0][2] == 1 else 'keys are', samples | join(', '))) %}
   {% endif %}
 {% endmacro %}
