@@ -26,6 +26,7 @@ struct Context
 	SqlText compiled_code; /* the text is NULL until the node has been compiled */
 	Value results;         /* of store_result() */
 	List *own_relations;   /* see ownership.c */
+	Value seed_table;
 	int macro_depth;
 };
 

@@ -189,11 +189,29 @@ statement_find_result(Context *context, const char *name, QueryResult *result)
 	return true;
 }
 
+void
+context_set_seed_table(Context *context, Value table)
+{
+	context->seed_table = table;
+}
+
+static Value
+call_load_agate_table(Render *render, const Value *args)
+{
+	Value table = context_of(render)->seed_table;
+
+	if (table.kind == VALUE_UNDEFINED)
+		runtime_raise(FAULT_VALUE,
+		              "load_agate_table() works only in the materialization of a seed");
+	return table;
+}
+
 const ContextName statement_names[] = {
     {{"load_result", "name", call_load_result}, MACRO_PHASES},
     {{"store_result", "name, response, agate_table=none", call_store_result}, MACRO_PHASES},
     {{"store_raw_result", "name, message=none, code=none, rows_affected=none, agate_table=none",
       call_store_raw_result},
      MACRO_PHASES},
+    {{"load_agate_table", "", call_load_agate_table}, MACRO_PHASES},
     {{NULL}},
 };

@@ -17,4 +17,7 @@ extern QueryResult statement_run(Context *context, const SqlText *sql, int64 fet
  */
 extern bool statement_find_result(Context *context, const char *name, QueryResult *result);
 
+/* What load_agate_table() gives. */
+extern void context_set_seed_table(Context *context, Value table);
+
 #endif
