@@ -93,6 +93,12 @@ command_words(Command command)
 	return commands[command].words != NULL ? commands[command].words : commands[command].name;
 }
 
+bool
+command_is_run(Command command)
+{
+	return (RECORDED & (1 << command)) != 0;
+}
+
 Options *
 options_create(Command command)
 {

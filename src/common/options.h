@@ -69,6 +69,9 @@ typedef struct Options
 /* dbt's name for it, as flags.WHICH has it. */
 extern const char *command_name(Command command);
 
+/* False for the commands that change nothing and leave no history. */
+extern bool command_is_run(Command command);
+
 extern Options *options_create(Command command);
 
 /* Sets an option by its SQL name.  Raises if the command has no such option, or on a bad value. */
