@@ -133,11 +133,13 @@ itertools_tee(Render *render, const Value *args)
 static bool
 step_cycle(Iterator *iterator, Value *item)
 {
-	if (iterator->produced <= list_count(iterator->saved) && step_tee(iterator, item))
+	int count = list_count(iterator->saved);
+
+	if (iterator->produced == count && step_tee(iterator, item))
 		return true;
-	if (list_count(iterator->saved) == 0)
+	if (count == 0)
 		return false;
-	*item = iterator->saved.list->items[iterator->produced % list_count(iterator->saved)];
+	*item = iterator->saved.list->items[iterator->produced % count];
 	return true;
 }
 

@@ -284,10 +284,8 @@ static Value
 moment_to_parts(Object *self)
 {
 	const Moment *moment = (Moment *) self;
-	int class = 0;
+	int class = self->class == &date_class ? 0 : self->class == &time_class ? 1 : 2;
 
-	while (moment_classes[class] != self->class)
-		class ++;
 	return value_tuple(4, (Value[]){value_int(class), value_int(moment->clock), moment->zone,
 	                                value_int(moment->fold)});
 }

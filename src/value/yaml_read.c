@@ -176,19 +176,18 @@ static Value
 read_sequence(YamlReader *reader)
 {
 	Value list = value_list();
-	int *lines = NULL;
-	int room = 0;
+	int room = 2;
+	int *lines = palloc(room * sizeof(int));
 
 	while (next_child(reader))
 	{
 		int line = event_line(reader);
 
 		list_push(list, read_node(reader));
-		if (room < list.list->capacity)
+		if (room < list.list->count)
 		{
-			room = list.list->capacity;
-			lines =
-			    lines != NULL ? repalloc(lines, room * sizeof(int)) : palloc(room * sizeof(int));
+			room *= 2;
+			lines = repalloc(lines, room * sizeof(int));
 		}
 		lines[list.list->count - 1] = line;
 	}
