@@ -79,6 +79,24 @@ config_set(Render *render, const Value *args)
 	return record_settings(render, settings);
 }
 
+/* Not a key, but dbt lets it be read as one: each meta column of a snapshot, and its name here. */
+static Value
+snapshot_column_names(const Resource *snapshot)
+{
+	static const char *const columns[] = {"dbt_valid_from", "dbt_valid_to", "dbt_scd_id",
+	                                      "dbt_updated_at", "dbt_is_deleted"};
+	Value renamed = dict_get(snapshot->config, "snapshot_meta_column_names");
+	Value names = value_dict();
+
+	for (size_t i = 0; i < lengthof(columns); i++)
+	{
+		const char *name = dict_get_string(renamed, columns[i]);
+
+		dict_set(names, columns[i], value_string(name != NULL ? name : columns[i]));
+	}
+	return names;
+}
+
 static Value
 read_setting(Context *context, const char *name)
 {
@@ -86,6 +104,8 @@ read_setting(Context *context, const char *name)
 
 	if (node == NULL)
 		return UNDEFINED;
+	if (node->type == RESOURCE_SNAPSHOT && strcmp(name, "snapshot_table_column_names") == 0)
+		return snapshot_column_names(node);
 	name = manifest_spelling(name);
 	return context_private_copy(&context->configs, name, dict_get(node->config, name));
 }
