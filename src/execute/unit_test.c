@@ -26,6 +26,26 @@ typedef struct UnitTest
 	Value inputs; /* the SQL of each, by its node's unique id */
 } UnitTest;
 
+/* dbt's extension points for unit tests, whose work is done here without them. */
+static const char *const unused_macros[] = {
+    "get_fixture_sql",   "get_expected_sql",      "format_row",
+    "get_unit_test_sql", "validate_fixture_rows", "get_columns_for_unit_tests"};
+
+static void
+refuse_overrides(Context *context)
+{
+	const Macro *macro = context_find_materialization(context, "unit");
+	PlaceFrame frame;
+
+	for (size_t i = 0; i < lengthof(unused_macros) && macro == NULL; i++)
+		macro = context_find_override(context, unused_macros[i]);
+	if (macro == NULL)
+		return;
+	place_push(&frame, macro->place, NULL);
+	runtime_raise_with_hint(FAULT_UNSUPPORTED, "xform makes and compares fixtures itself.",
+	                        "unit tests cannot use the project's own macro \"%s\"", macro->name);
+}
+
 static Value
 overridden(Value names, Value overrides)
 {
@@ -212,6 +232,7 @@ run_test(void *arg)
 	expected =
 	    fixture_read(expect, place_of_entry(test, expect), test->model, create_compiler(test));
 	compiler = create_compiler(test);
+	refuse_overrides(compiler_context(compiler));
 	sql = compile_node(compiler);
 	result->compiled_sql = sql.text;
 	result->message = compare_with_fixture(&sql, expected, test->model->name);

@@ -12,6 +12,7 @@
  */
 #include "postgres.h"
 
+#include "context/context.h"
 #include "graph/graph.h"
 #include "graph/walk.h"
 #include "miscadmin.h"
@@ -38,6 +39,7 @@ typedef struct PlannedTest
 typedef struct Planner
 {
 	const Manifest *manifest;
+	const Invocation *invocation;
 	Command command;
 	RunPlan *plan;
 	NodeSteps *steps; /* by the node's index */
@@ -87,38 +89,25 @@ config_is(const Resource *node, const char *key, const char *value)
 	return value_equals(dict_get(node->config, key), value_string(value));
 }
 
-/* Whether the project, or a package that it defers to, has its own macro for this. */
-static bool
-has_custom_materialization(const Manifest *manifest, const char *name)
-{
-	const char *root = manifest_root(manifest)->name;
-	Value strict =
-	    manifest_flag(manifest, "require_explicit_package_overrides_for_builtin_materializations");
-	bool packages_override = strict.kind == VALUE_BOOL && !strict.boolean;
-	List *macros = list_concat_copy(
-	    manifest_macros_named(manifest, psprintf("materialization_%s_default", name)),
-	    manifest_macros_named(manifest, psprintf("materialization_%s_postgres", name)));
-	ListCell *cell;
-
-	foreach(cell, macros)
-	{
-		const Package *package = ((const Macro *) lfirst(cell))->package;
-
-		if (package->root != NULL && (packages_override || strcmp(package->name, root) == 0))
-			return true;
-	}
-	return false;
-}
-
-/* The names in gated_materializations that still mean xform's own. */
+/* The names in gated_materializations that the project has not given a macro of its own. */
 static Value
-find_gated_materializations(const Manifest *manifest)
+find_gated_materializations(const Planner *planner)
 {
+	Context *context = context_create(&(ContextSpec){
+	    .phase = PHASE_PARSE,
+	    .invocation = planner->invocation,
+	    .manifest = planner->manifest,
+	    .package = manifest_root(planner->manifest),
+	});
 	Value names = value_list();
 
 	for (size_t i = 0; i < lengthof(gated_materializations); i++)
-		if (!has_custom_materialization(manifest, gated_materializations[i]))
+	{
+		const Macro *macro = context_find_materialization(context, gated_materializations[i]);
+
+		if (macro == NULL || macro_is_bundled(macro))
 			list_push(names, value_string(gated_materializations[i]));
+	}
 	return names;
 }
 
@@ -255,7 +244,7 @@ add_test_after_parents(Planner *planner, const PlannedTest *test)
 static void
 place_data_tests(Planner *planner)
 {
-	Value materializations = find_gated_materializations(planner->manifest);
+	Value materializations = find_gated_materializations(planner);
 	List *questions = NIL;
 	ListCell *cell;
 
@@ -339,6 +328,7 @@ plan_create(const Manifest *manifest, const Invocation *invocation, const Bitmap
 {
 	Planner planner = {
 	    .manifest = manifest,
+	    .invocation = invocation,
 	    .command = invocation->options->command,
 	    .plan = palloc0(sizeof(RunPlan)),
 	    .steps = palloc0(list_length(manifest->nodes) * sizeof(NodeSteps)),
