@@ -34,7 +34,7 @@ typedef struct Object Object;
 typedef struct Value
 {
 	uint8 kind;    /* a ValueKind */
-	uint8 flags;   /* VALUE_MARKUP; the upper four bits are the template engine's */
+	uint8 flags;   /* those below; the upper four bits are the template engine's */
 	uint32 length; /* of a string, in bytes */
 	union
 	{
@@ -50,6 +50,9 @@ typedef struct Value
 
 /* Marks a string that is safe to write into HTML: markupsafe's Markup. */
 #define VALUE_MARKUP 0x01
+
+/* Marks a string that may still grow; see draft.h. */
+#define VALUE_DRAFT 0x02
 
 struct ValueList
 {
