@@ -15,6 +15,7 @@
 
 #include "base/problem.h"
 #include "base/transaction.h"
+#include "compile/window.h"
 #include "execute/incremental.h"
 #include "execute/microbatch.h"
 #include "manifest/config.h"
@@ -86,23 +87,27 @@ lookback(const Resource *node)
 	return periods.integer;
 }
 
-/* The times, [start, end), that this run must cover. */
-static void
-find_window(const Build *build, TimestampTz *start, TimestampTz *end)
+/* The times that this run must cover. */
+static TimeWindow
+find_window(const Build *build)
 {
 	const Resource *node = build->node;
 	const Invocation *invocation = build->task->invocation;
 	const Options *options = invocation->options;
+	TimeWindow window = {.end = invocation->started_at};
 
+	if (window_of_sample(invocation, &window))
+		return window;
 	if (options->event_time_start != NULL)
 	{
-		*start = read_time(value_string(options->event_time_start), "event_time_start");
-		*end = read_time(value_string(options->event_time_end), "event_time_end");
-		return;
+		window.start = read_time(value_string(options->event_time_start), "event_time_start");
+		window.end = read_time(value_string(options->event_time_end), "event_time_end");
 	}
-	*end = invocation->started_at;
-	*start = incremental_can_extend(build) ? period_start(node, *end - 1, -lookback(node))
-	                                       : read_time(dict_get(node->config, "begin"), "begin");
+	else if (incremental_can_extend(build))
+		window.start = period_start(node, window.end - 1, -lookback(node));
+	else
+		window.start = read_time(dict_get(node->config, "begin"), "begin");
+	return window;
 }
 
 static Value
@@ -116,11 +121,9 @@ static Value
 plan_periods(const Build *build)
 {
 	Value periods = value_list();
-	TimestampTz start;
-	TimestampTz end;
+	TimeWindow window = find_window(build);
+	TimestampTz start = period_start(build->node, window.start, 0);
 
-	find_window(build, &start, &end);
-	start = period_start(build->node, start, 0);
 	do
 	{
 		TimestampTz next = period_start(build->node, start, 1);
@@ -133,7 +136,7 @@ plan_periods(const Build *build)
 		CHECK_FOR_INTERRUPTS();
 		list_push(periods, value_pair(time_to_value(start), time_to_value(next)));
 		start = next;
-	} while (start < end);
+	} while (start < window.end);
 	return periods;
 }
 

@@ -15,10 +15,10 @@
 #include "utils/rel.h"
 #include "utils/ruleutils.h"
 
+#include "base/column_type.h"
 #include "common/suggest.h"
 #include "execute/publish.h"
 #include "execute/schema_change.h"
-#include "execute/schema_change_types.h"
 #include "manifest/config.h"
 
 static const char *const mode_names[] = {

@@ -7,6 +7,7 @@
 #include "executor/tuptable.h"
 
 #include "context/relation.h"
+#include "context/statement.h"
 #include "context/table.h"
 #include "execute/seed.h"
 #include "execute/seed_file.h"
@@ -59,7 +60,7 @@ seed_offer_rows(Build *build)
 	QueryResult *result = palloc(sizeof(QueryResult));
 
 	*result = query_run(&sql, QUERY_FETCH_ALL);
-	context_override(build->context, "load_agate_table", table_from_query(result));
+	context_set_seed_table(build->context, table_from_query(result));
 }
 
 TupleDesc

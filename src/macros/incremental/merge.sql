@@ -84,12 +84,12 @@
 {% macro xform_row_would_change(source, dest_columns, names) -%}
   {%- set source_types = {} -%}
   {%- for column in xform_source_columns(source) -%}
-    {%- do source_types.update({column.name: column.data_type}) -%}
+    {%- do source_types.update({column.name: column.expanded_data_type}) -%}
   {%- endfor -%}
   {%- set stored = 'row(DBT_INTERNAL_DEST.' ~ names | join(', DBT_INTERNAL_DEST.') ~ ')' -%}
   {%- set new = 'row(DBT_INTERNAL_SOURCE.' ~ names | join(', DBT_INTERNAL_SOURCE.') ~ ')' -%}
 
-  {%- for column in dest_columns if source_types.get(column.name) != column.data_type -%}
+  {%- for column in dest_columns if source_types.get(column.name) != column.expanded_data_type -%}
     {{ stored }}::text <> {{ new }}::text
     {%- break -%}
   {%- else -%}

@@ -57,7 +57,7 @@
   {% set probe %}
     select left({{ column.quoted }}::text, 80)
     from {{ relation }}
-    where {{ column.quoted }}::{{ new_type }}::{{ column.data_type }} <> {{ column.quoted }}
+    where to_jsonb({{ column.quoted }}::{{ new_type }}::{{ column.expanded_data_type }}) <> to_jsonb({{ column.quoted }})
     limit 5
   {% endset %}
   {% set samples = run_query(probe).columns[0].values() %}

@@ -1,9 +1,9 @@
 /*
- * schema_change_types.h
+ * column_type.h
  *		The type that holds the values of two others.
  */
-#ifndef XFORM_SCHEMA_CHANGE_TYPES_H
-#define XFORM_SCHEMA_CHANGE_TYPES_H
+#ifndef XFORM_COLUMN_TYPE_H
+#define XFORM_COLUMN_TYPE_H
 
 typedef struct ColumnType
 {

@@ -1,5 +1,5 @@
 /*
- * schema_change_types.c
+ * column_type.c
  *		The type that holds the values of two others.
  *
  * The server's own choice of a common type will not do: it prefers floating point, which rounds,
@@ -13,7 +13,7 @@
 #include "utils/lsyscache.h"
 #include "utils/numeric.h"
 
-#include "execute/schema_change_types.h"
+#include "base/column_type.h"
 
 #define UNBOUNDED(type) ((ColumnType){(type), -1})
 
