@@ -112,7 +112,7 @@ as_bool(Value value)
 
 		return is_true || pg_strcasecmp(word, "false") == 0 ? value_bool(is_true) : UNDEFINED;
 	}
-	return value.kind == VALUE_DICT ? UNDEFINED : value_bool(value_is_true(value));
+	return value_is_number(value) ? value_bool(value_is_true(value)) : UNDEFINED;
 }
 
 static Value

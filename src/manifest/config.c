@@ -84,11 +84,11 @@ static const ConfigKey config_keys[] = {
     {{"group", SHAPE_TEXT, "null"}, BUILT | TEST | SEMANTIC},
     {{"static_analysis", SHAPE_ANY, "null"}, BUILT | TEST_TYPES | SOURCE},
 
-    {{"materialized", SHAPE_TEXT | SHAPE_REQUIRED, "\"view\""}, MODEL_LIKE},
-    {{"materialized", SHAPE_TEXT | SHAPE_REQUIRED, "\"seed\"", "seed"}, SEED},
-    {{"materialized", SHAPE_TEXT | SHAPE_REQUIRED, "\"snapshot\"", "snapshot"}, SNAPSHOT},
-    {{"materialized", SHAPE_TEXT | SHAPE_REQUIRED, "\"test\"", "test"}, TEST},
-    {{"materialized", SHAPE_TEXT | SHAPE_REQUIRED, "\"function\""}, FUNCTION},
+    {{"materialized", SHAPE_TEXT, "\"view\""}, MODEL_LIKE, COMBINE_IF_SET},
+    {{"materialized", SHAPE_TEXT, "\"seed\"", "seed"}, SEED, COMBINE_IF_SET},
+    {{"materialized", SHAPE_TEXT, "\"snapshot\"", "snapshot"}, SNAPSHOT, COMBINE_IF_SET},
+    {{"materialized", SHAPE_TEXT, "\"test\"", "test"}, TEST, COMBINE_IF_SET},
+    {{"materialized", SHAPE_TEXT, "\"function\""}, FUNCTION, COMBINE_IF_SET},
     {{"incremental_strategy", SHAPE_TEXT, "null"}, BUILT},
     {{"batch_size", SHAPE_ANY, "null"}, BUILT},
     {{"lookback", SHAPE_ANY, "1"}, BUILT},
@@ -130,7 +130,7 @@ static const ConfigKey config_keys[] = {
     {{"partition_by", SHAPE_ANY}, MODEL},
     {{"partitions", SHAPE_ANY}, MODEL},
 
-    {{"delimiter", SHAPE_TEXT | SHAPE_REQUIRED, "\",\""}, SEED},
+    {{"delimiter", SHAPE_TEXT, "\",\""}, SEED, COMBINE_IF_SET},
     {{"quote_columns", SHAPE_BOOL, "null"}, SEED},
 
     {{"strategy", SHAPE_TEXT, "null"}, SNAPSHOT},
@@ -148,15 +148,15 @@ static const ConfigKey config_keys[] = {
     {{"hard_deletes", SHAPE_TEXT, NULL, "ignore, invalidate, new_record"}, SNAPSHOT},
     {{"invalidate_hard_deletes", SHAPE_BOOL}, SNAPSHOT},
 
-    {{"severity", SHAPE_TEXT | SHAPE_ANY_CASE | SHAPE_REQUIRED, "\"ERROR\"", "warn, error"}, TEST},
+    {{"severity", SHAPE_TEXT | SHAPE_ANY_CASE, "\"ERROR\"", "warn, error"}, TEST, COMBINE_IF_SET},
     {{"store_failures", SHAPE_BOOL, "null"}, TEST},
     {{"store_failures_as", SHAPE_TEXT, "null", "table, view, ephemeral"}, TEST},
     {{"sql_header", SHAPE_TEXT, "null"}, TEST},
     {{"where", SHAPE_TEXT, "null"}, TEST},
     {{"limit", SHAPE_INT, "null"}, TEST},
-    {{"fail_calc", SHAPE_TEXT | SHAPE_REQUIRED, "\"count(*)\""}, TEST},
-    {{"warn_if", SHAPE_TEXT | SHAPE_REQUIRED, "\"!= 0\""}, TEST},
-    {{"error_if", SHAPE_TEXT | SHAPE_REQUIRED, "\"!= 0\""}, TEST},
+    {{"fail_calc", SHAPE_TEXT, "\"count(*)\""}, TEST, COMBINE_IF_SET},
+    {{"warn_if", SHAPE_TEXT, "\"!= 0\""}, TEST, COMBINE_IF_SET},
+    {{"error_if", SHAPE_TEXT, "\"!= 0\""}, TEST, COMBINE_IF_SET},
 
     {{"freshness", SHAPE_MAP,
       "{\"warn_after\": " NO_THRESHOLD ", \"error_after\": " NO_THRESHOLD ", \"filter\": null}",
@@ -298,6 +298,7 @@ merge_value(MergeRule rule, Value base, Value nearer)
 		case COMBINE_GRANTS:
 			return merge_grants(base, nearer);
 		case COMBINE_REPLACE:
+		case COMBINE_IF_SET:
 			break;
 	}
 	return nearer;

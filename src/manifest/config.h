@@ -37,6 +37,7 @@ typedef struct Field
 typedef enum MergeRule
 {
 	COMBINE_REPLACE,
+	COMBINE_IF_SET, /* replaced, except by none; nor does none change those below */
 	COMBINE_APPEND,
 	COMBINE_HOOKS,  /* appended, and each has a place of its own */
 	COMBINE_UPDATE, /* key by key */

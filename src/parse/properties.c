@@ -7,11 +7,11 @@
 #include "miscadmin.h"
 #include "parse/properties.h"
 
-typedef struct Item
+typedef struct SectionItem
 {
 	const Section *section;
 	Properties properties;
-} Item;
+} SectionItem;
 
 static const Section *const sections[] = {
     &model_section,     &seed_section,          &snapshot_section, &source_section,
@@ -47,15 +47,15 @@ load_section(PackageParser *owner, const SourceFile *file, const Section *sectio
 	{
 		Entry entry = entry_at(list, i);
 		Value unrendered_config = value_copy(dict_get(entry.value, "config"));
-		Item *item;
+		SectionItem *item;
 
 		CHECK_FOR_INTERRUPTS();
 		loader_render_tree(owner->loader, &spec, entry,
 		                   section->late_keys != NULL ? section->late_keys : usual_late_keys);
 		if (entry_check_item(owner->loader, entry, &shape))
 		{
-			item = palloc(sizeof(Item));
-			*item = (Item){
+			item = palloc(sizeof(SectionItem));
+			*item = (SectionItem){
 			    section,
 			    {owner, file, section->name, entry, entry_text(entry, "name"), unrendered_config}};
 			items = lappend(items, item);
@@ -92,7 +92,7 @@ properties_read(const List *items, Pass pass)
 
 	foreach(cell, items)
 	{
-		const Item *item = lfirst(cell);
+		const SectionItem *item = lfirst(cell);
 
 		CHECK_FOR_INTERRUPTS();
 		if (item->section->read[pass] != NULL)
