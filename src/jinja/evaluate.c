@@ -389,7 +389,7 @@ evaluate(Frame *frame, const Expression *expression)
 {
 	if (frame->render->is_returning)
 		return UNDEFINED;
-	if (expression->operands != NULL)
+	if (expression->kind != EXPRESSION_CONSTANT && expression->kind != EXPRESSION_VARIABLE)
 		runtime_check_stack();
 
 	switch (expression->kind)

@@ -42,9 +42,6 @@ extern const Block *template_find_blocks(const char *source, Place start, int *c
 /* The same for Markdown, in which only docs blocks count. */
 extern const Block *template_find_docs(const char *source, Place start, int *count);
 
-/* The names of a macro's parameters, as a tuple. */
-extern Value block_parameters(const Block *block);
-
 /* False if the text has no Jinja in it, and so renders as itself. */
 extern bool template_has_tags(const char *source);
 
@@ -85,9 +82,6 @@ extern void render_return(Render *render, Value value);
 extern Value value_macro(const Block *block);
 extern Value value_builtin(const Builtin *builtin);
 extern bool value_is_callable(Value value);
-
-/* The block that value_macro() was given, or NULL for another value. */
-extern const Block *value_macro_block(Value value);
 
 /* The row of that name, or NULL. */
 extern const Builtin *builtin_find(const Builtin *table, const char *name);

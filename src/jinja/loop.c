@@ -83,15 +83,15 @@ advance(Loop *loop)
 {
 	Value item;
 
-	if (count_ahead(loop) == 0)
+	if (loop->ahead.kind == VALUE_UNDEFINED || count_ahead(loop) == 0)
 	{
 		if (!fetch(loop, &item))
 			return false;
 	}
 	else
 	{
-		item = list_items(loop->ahead)[loop->ahead_used++];
-		if (count_ahead(loop) == 0)
+		item = loop->ahead.list->items[loop->ahead_used++];
+		if (loop->ahead_used == loop->ahead.list->count)
 			loop->ahead.list->count = loop->ahead_used = 0;
 	}
 	loop->previous = loop->current;
@@ -275,10 +275,11 @@ static Value
 loop_cycle(Render *render, const Value *args)
 {
 	const Loop *loop = (Loop *) args[0].object;
+	int count = list_count(args[1]);
 
-	if (list_count(args[1]) == 0)
+	if (count == 0)
 		runtime_raise(FAULT_TYPE, "loop.cycle() needs at least one item");
-	return list_items(args[1])[loop->index % list_count(args[1])];
+	return list_items(args[1])[loop->index % count];
 }
 
 static Value

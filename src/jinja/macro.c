@@ -223,17 +223,3 @@ value_macro(const Block *block)
 	((Closure *) value.object)->block = block;
 	return value;
 }
-
-const Block *
-value_macro_block(Value value)
-{
-	const Closure *closure = value_as_object(value, &macro_class);
-
-	return closure ? closure->block : NULL;
-}
-
-Value
-block_parameters(const Block *block)
-{
-	return parameter_names(block->macro);
-}

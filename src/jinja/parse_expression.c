@@ -61,9 +61,8 @@ expression_constant(Value constant, int line)
 	return expression;
 }
 
-/* Adds to a list of operands, and returns its new tail. */
-static Expression **
-append(Expression **tail, Expression *operand)
+Expression **
+expression_append(Expression **tail, Expression *operand)
 {
 	*tail = operand;
 	return &operand->next;
@@ -123,7 +122,7 @@ parse_items(Parser *parser, Expression *(*parse_item)(Parser *) )
 	if (parser->token.kind != TOKEN_COMMA)
 		return first;
 	while (parser_accept(parser, TOKEN_COMMA) && !at_end_of_items(parser))
-		tail = append(tail, parse_item(parser));
+		tail = expression_append(tail, parse_item(parser));
 	return expression_create(EXPRESSION_TUPLE, first->line, first);
 }
 
@@ -190,13 +189,13 @@ parse_collection(Parser *parser, ExpressionKind kind, TokenKind closer)
 	Expression *collection = expression_create(kind, parser_advance(parser).line, NULL);
 	Expression **tail = &collection->operands;
 
-	while (parser_next_item(parser, collection->operands == NULL, closer))
+	for (bool first = true; parser_next_item(parser, first, closer); first = false)
 	{
-		tail = append(tail, parse_expression(parser));
+		tail = expression_append(tail, parse_expression(parser));
 		if (kind == EXPRESSION_DICT)
 		{
 			parser_expect(parser, TOKEN_COLON);
-			tail = append(tail, parse_expression(parser));
+			tail = expression_append(tail, parse_expression(parser));
 		}
 	}
 	return collection;
@@ -276,7 +275,7 @@ parse_arguments(Parser *parser)
 			parser_raise(parser, argument->line, NULL,
 			             "positional argument follows keyword argument");
 		seen[argument->kind] = true;
-		tail = append(tail, argument);
+		tail = expression_append(tail, argument);
 	}
 	return first;
 }
@@ -479,7 +478,7 @@ parse_arithmetic(Parser *parser, Precedence loosest)
 		{
 			left = expression_create(EXPRESSION_CONCAT, parser->token.line, left);
 			while (parser_accept(parser, TOKEN_TILDE))
-				tail = append(tail, parse_arithmetic(parser, PRECEDENCE_CONCAT + 1));
+				tail = expression_append(tail, parse_arithmetic(parser, PRECEDENCE_CONCAT + 1));
 		}
 		else
 			return left;
@@ -520,7 +519,7 @@ parse_comparisons(Parser *parser)
 		Expression *link = expression_create(EXPRESSION_COMPARISON, right->line, right);
 
 		link->comparison = comparison;
-		tail = append(tail, link);
+		tail = expression_append(tail, link);
 	}
 	return left->next ? expression_create(EXPRESSION_COMPARE, left->line, left) : left;
 }
@@ -548,7 +547,7 @@ parse_logical(Parser *parser, ExpressionKind kind, const char *word,
 	Expression **tail = &first->next;
 
 	while (parser_accept_word(parser, word))
-		tail = append(tail, parse_operand(parser));
+		tail = expression_append(tail, parse_operand(parser));
 	return first->next ? expression_create(kind, first->line, first) : first;
 }
 

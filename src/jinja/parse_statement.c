@@ -194,12 +194,12 @@ parse_print(Parser *parser, Statement *statement)
 	Expression **tail;
 
 	statement->value = expression_create(EXPRESSION_CONCAT, statement->line, NULL);
-	for (tail = &statement->value->operands; parser->token.kind != TOKEN_TAG_CLOSE;
-	     tail = &(*tail)->next)
+	tail = &statement->value->operands;
+	for (bool first = true; parser->token.kind != TOKEN_TAG_CLOSE; first = false)
 	{
-		if (statement->value->operands != NULL)
+		if (!first)
 			parser_expect(parser, TOKEN_COMMA);
-		*tail = parse_expression(parser);
+		tail = expression_append(tail, parse_expression(parser));
 	}
 }
 
@@ -257,15 +257,13 @@ parse_with(Parser *parser, Statement *statement)
 	statement->value = expression_create(EXPRESSION_TUPLE, statement->line, NULL);
 	targets = &statement->target->operands;
 	values = &statement->value->operands;
-	while (parser->token.kind != TOKEN_TAG_CLOSE)
+	for (bool first = true; parser->token.kind != TOKEN_TAG_CLOSE; first = false)
 	{
-		if (statement->target->operands != NULL)
+		if (!first)
 			parser_expect(parser, TOKEN_COMMA);
-		*targets = parse_items(parser, parse_target);
+		targets = expression_append(targets, parse_items(parser, parse_target));
 		parser_expect(parser, TOKEN_ASSIGN);
-		*values = parse_expression(parser);
-		targets = &(*targets)->next;
-		values = &(*values)->next;
+		values = expression_append(values, parse_expression(parser));
 	}
 	statement->scope = parse_scope(parser);
 }

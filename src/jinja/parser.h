@@ -61,6 +61,9 @@ extern void parser_ascend(Parser *parser);
 extern Expression *expression_create(ExpressionKind kind, int line, Expression *operands);
 extern Expression *expression_constant(Value constant, int line);
 
+/* Adds to a list of operands, and returns its new tail. */
+extern Expression **expression_append(Expression **tail, Expression *operand);
+
 extern Expression *parse_expression(Parser *parser);
 
 /* Stops at "if", which belongs to the enclosing statement. */

@@ -25,13 +25,13 @@ typedef struct Binder
 
 static void bind_macro(Binder *outer, MacroSyntax *macro);
 
-/* With a NULL layout, the scope shares the frame of the outer one. */
+/* The scope shares the frame of the outer one if it is given the same layout. */
 static Binder
 binder_start(Binder *outer, Scope *scope, FrameLayout *layout)
 {
 	Binder binder = {.outer = outer,
 	                 .scope = scope,
-	                 .layout = layout ? layout : outer->layout,
+	                 .layout = layout,
 	                 .indexes = value_dict(),
 	                 .checks_builtins = outer->checks_builtins,
 	                 .where = outer->where};
@@ -222,7 +222,7 @@ bind_scope(Binder *binder, Expression *target, Expression *value)
 static void
 bind_inner_scope(Binder *outer, Scope *scope, Expression *target, Expression *value)
 {
-	Binder binder = binder_start(outer, scope, NULL);
+	Binder binder = binder_start(outer, scope, outer->layout);
 
 	bind_scope(&binder, target, value);
 }
@@ -232,8 +232,9 @@ bind_loop(Binder *outer, Statement *statement)
 {
 	LoopSyntax *loop = statement->loop;
 	Scope no_variables = {0};
-	Binder home = binder_start(outer, &no_variables, loop->is_recursive ? &loop->layout : NULL);
-	Binder body = binder_start(&home, &loop->body, NULL);
+	Binder home =
+	    binder_start(outer, &no_variables, loop->is_recursive ? &loop->layout : outer->layout);
+	Binder body = binder_start(&home, &loop->body, home.layout);
 
 	declare_parameter(&body, "loop");
 	bind_scope(&body, statement->target, NULL);

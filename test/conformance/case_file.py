@@ -29,7 +29,9 @@ class Case:
 def find_files(arguments: list[str]) -> list[Path]:
     paths = [Path(argument) for argument in arguments] or [FOLDER]
     return [
-        file for path in paths for file in (sorted(path.rglob("*.txt")) if path.is_dir() else [path])
+        file
+        for path in paths
+        for file in (sorted(path.rglob("*.txt")) if path.is_dir() else [path])
     ]
 
 

@@ -7,10 +7,10 @@ from types import SimpleNamespace
 from typing import Any
 
 from case_file import MACRO_FILES, find_files, read_cases, write_cases
-from dbt.clients.jinja import get_rendered  # type: ignore
-from dbt.context.base import generate_base_context  # type: ignore
-from dbt.flags import set_from_args  # type: ignore
-from dbt_common.clients.jinja import CallableMacroGenerator, extract_toplevel_blocks  # type: ignore
+from dbt.clients.jinja import get_rendered
+from dbt.context.base import generate_base_context
+from dbt.flags import set_from_args
+from dbt_common.clients.jinja import CallableMacroGenerator, extract_toplevel_blocks
 
 
 def create_context() -> dict[str, Any]:
