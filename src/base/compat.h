@@ -5,6 +5,13 @@
 #ifndef XFORM_COMPAT_H
 #define XFORM_COMPAT_H
 
+/* Older servers have an ObjectClass too.  A file that needs this header includes us first. */
+#if PG_VERSION_NUM < 170000
+#define ObjectClass ServerObjectClass
+#include "catalog/dependency.h"
+#undef ObjectClass
+#endif
+
 #include "access/parallel.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_database.h"
@@ -16,6 +23,7 @@
 #include "utils/acl.h"
 #include "utils/guc.h"
 #include "utils/rel.h"
+#include "utils/tuplesort.h"
 
 #if PG_VERSION_NUM < 180000
 #define ExecutorRun(query, direction, count) ExecutorRun(query, direction, count, true)
@@ -28,6 +36,8 @@
 #include "varatt.h"
 #else
 #define member_can_set_role is_member_of_role
+#define tuplesort_getdatum(state, forward, copy, value, is_null, abbreviation)                     \
+	tuplesort_getdatum(state, forward, value, is_null, abbreviation)
 #define check_can_set_role check_is_member_of_role
 #define RelationAssumeNewRelfilelocator RelationAssumeNewRelfilenode
 #define rd_newRelfilelocatorSubid rd_newRelfilenodeSubid

@@ -9,6 +9,7 @@
 #include "jinja/source_map.h"
 #include "nodes/parsenodes.h"
 #include "tcop/dest.h"
+#include "utils/queryenvironment.h"
 #include "value/value.h"
 
 /* SQL, and where in the project's files each part of it came from.  The map may be empty. */
@@ -16,7 +17,12 @@ typedef struct SqlText
 {
 	const char *text;
 	SourceMap map;
+	QueryEnvironment *environment; /* rows that it may read by name, or NULL */
 } SqlText;
+
+/* The SQL with text before and after it, for which errors cite the place. */
+extern SqlText query_surround(const char *before, const SqlText *sql, const char *after,
+                              Place place);
 
 /* The outcome of a script's last statement. */
 typedef struct QueryResult
@@ -43,11 +49,32 @@ extern Oid query_find_relation(const char *schema, const char *name);
 /* What COMMIT and adapter.commit() mean: transaction_commit_so_far(), once the watcher agrees. */
 extern void query_commit(void);
 
-/* Parse analysis of SQL that must be exactly one query, which writes nothing. */
+/* Hears of what a script is about to do.  Members may be NULL. */
+typedef struct QueryWatcher
+{
+	bool (*before_commit)(void *arg);                /* false puts the commit off */
+	void (*before_removal)(void *arg, Oid relation); /* a DROP or a RENAME */
+	void *arg;
+} QueryWatcher;
+
+/* Runs work(arg) under this watcher alone. */
+extern void query_watch(const QueryWatcher *watcher, void (*work)(void *), void *arg);
+
+/* The one statement of the SQL, to be changed and then run. */
+extern RawStmt *query_parse(const SqlText *sql);
+extern void query_run_parsed(const SqlText *sql, RawStmt *statement);
+
+/* Parse analysis of SQL that must be exactly one query. */
 extern Query *query_analyze(const SqlText *sql);
 extern TupleDesc query_columns(const Query *query);
 
 /* Runs what query_analyze() returned, in parallel if that pays, and returns the row count. */
 extern uint64 query_execute(const SqlText *sql, Query *query, DestReceiver *receiver);
+
+/* Calls visit() with each row, deformed, until it returns false.  Memory is the executor's. */
+extern DestReceiver *query_receiver(bool (*visit)(void *arg, TupleTableSlot *row), void *arg);
+
+/* Runs SQL that must be exactly one query, and fetches its rows. */
+extern QueryResult query_fetch(const SqlText *sql);
 
 #endif

@@ -14,6 +14,7 @@
 
 #include "compile/compile.h"
 #include "execute/execute.h"
+#include "execute/sql.h"
 
 typedef struct Build
 {
@@ -31,10 +32,17 @@ typedef struct Build
 	Value notes; /* a dict of JSON values that the last build left; saved for the next */
 
 	/* The rest is for build.c and the files that publish. */
-	List *gates;    /* of DataTest */
+	List *gates;    /* see gates.c */
 	List *scratch;  /* OIDs of tables to drop before the next commit */
 	List *detached; /* what dependents_detach() has taken away */
-	struct Finish *finish;
+	Oid foreign;    /* the relation that was found, unless it is owned */
+	bool adopted;   /* it is owned only because of the option */
+	bool rebuilt;   /* it is being made afresh, not changed in place */
+	bool published; /* a commit has shown the new rows, and the gates can no longer stop them */
+	bool stopped;   /* by a gate */
+	bool needs_analysis; /* once readers no longer wait */
+	Oid storage;         /* its relfilenode before the post-hooks */
+	Value survey;        /* what was attached to it before the hooks that are running */
 } Build;
 
 typedef struct Materialization
@@ -42,12 +50,30 @@ typedef struct Materialization
 	const char *name;
 	void (*run)(Build *build);
 	bool compiles_itself; /* has no SQL, or renders it more than once; runs its own sql_header */
+	bool is_macro;        /* runs its own hooks, and applies grants and comments */
+	const char *const *stands_for; /* macros whose override it steps aside for; ends with NULL */
 } Materialization;
 
-/* Returns what execute_node() does. */
-extern List *build_run(const NodeTask *task, const Materialization *materialization);
+extern const Materialization *materialization_of(const Build *build);
 
-/* Looks the relation up again, after it was created or dropped by plain SQL. */
+/* Raises if the node is in Python, or in another database. */
+extern void node_require_supported(const NodeTask *task, const Resource *node);
+
+/* Makes the result an error, with the message that users read. */
+extern void result_set_error(NodeResult *result, const ErrorData *error);
+
+/* Returns what execute_node() does. */
+extern List *build_run(const NodeTask *task);
+
+/* A build of a node other than the task's, with none of the shared steps.  Waits as build_run(). */
+extern Build *build_open(const NodeTask *task, const Resource *node);
+
+extern Compiler *task_compiler(const NodeTask *task, const Resource *node);
+
+/* Looks the relation up, and asks the registry whose it is. */
+extern void build_identify_relation(Build *build);
+
+/* Looks it up again, after this build created or dropped it by plain SQL. */
 extern void build_find_relation(Build *build);
 
 /* Raises, suggesting adopt, if the relation exists and xform did not build it. */
@@ -58,16 +84,23 @@ extern bool build_is_full_refresh(const Build *build);
 
 /* The relation's name, qualified and quoted. */
 extern const char *build_relation_name(const Build *build);
+extern RangeVar *build_range_var(const Build *build);
+
+/* The relation as templates hold it, with its type. */
+extern Value build_relation_value(const Build *build);
+
+/* Whether the project overrides any of these macros; the list ends with NULL. */
+extern bool build_overrides(const Build *build, const char *const *macros);
 
 extern void build_run_sql_header(Build *build);
 
-/* Drops scratch tables, records the relation and its notes, and commits the work so far. */
+/* Puts back what was detached, drops scratch tables and records the relation with its notes. */
+extern void build_record(Build *build);
+
+/* That, and commits the work so far. */
 extern void build_commit(Build *build);
 
 /* Calls a macro, honouring overrides, with that many Value arguments. */
 extern Value build_call_macro(Build *build, const char *name, int count, ...);
-
-/* Runs SQL that xform wrote; errors cite the node. */
-extern QueryResult run_sql(const char *format, ...) pg_attribute_printf(1, 2);
 
 #endif

@@ -8,11 +8,23 @@
 #include "access/tupdesc.h"
 #include "execute/build.h"
 
+/* Waits for any other run that is working on the relation or schema of that name. */
+extern void lock_name(const char *name, bool for_session);
+
 /*
  * Takes AccessExclusiveLock on the relation, and on the views above it if asked, without letting
  * readers queue behind the wait.  Raises, naming who is in the way, if that takes too long.
  */
 extern void publish_lock(const Build *build, bool with_views);
+
+/* The same for a list of OIDs, all or none. */
+extern void publish_lock_relations(const Build *build, const List *relations);
+
+/* The views above the relation and then itself, in the order to lock them. */
+extern List *publish_with_views(Oid relation);
+
+/* Keeps DDL and VACUUM away from the relation, if there is one, but no reader or writer. */
+extern void publish_reserve(Build *build);
 
 /*
  * Takes away the views, policies, indexes and the like that depend on these columns (attribute

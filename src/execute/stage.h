@@ -18,6 +18,7 @@ typedef struct RowSource
 	TupleDesc columns;
 	void (*produce)(void *arg, RowWriter *writer); /* calls writer_put() for each row */
 	void *arg;
+	const SqlText *sql; /* if they are the rows of a query */
 } RowSource;
 
 /* Analyses the SQL, which must be one query, and runs it when its rows are wanted. */
@@ -33,7 +34,7 @@ typedef struct StagedTable
 
 /*
  * An unlogged, analysed table of the rows, in the node's schema.  No other session ever sees it:
- * it is dropped before the next commit.
+ * it is dropped before the next commit.  It has the columns of the contract, if there is one.
  */
 extern StagedTable stage_scratch(Build *build, const RowSource *source);
 
@@ -50,5 +51,23 @@ extern void stage_create_table(Build *build, TupleDesc columns);
 extern int64 stage_fill(Oid relation, const RowSource *source);
 
 extern void stage_analyze(Oid relation);
+
+/* A table that logical decoding ignores, stored like the node's, which it may replace. */
+extern Oid stage_create_twin(const Build *build, TupleDesc layout);
+
+/* Runs a CREATE INDEX or ALTER TABLE on the staged table, in place of the one it names. */
+extern void stage_apply(Oid staged, const SqlText *sql);
+
+/* The relpersistence that the config asks for. */
+extern char stage_persistence(const Build *build);
+
+/* Drops a staged relation of any kind. */
+extern void stage_drop(Oid relation);
+
+/* A name for a staged object that nothing else has. */
+extern char *stage_name(const char *real_name);
+
+/* The message, with the real names in place of those. */
+extern char *stage_restore_names(const char *message);
 
 #endif

@@ -1,0 +1,139 @@
+/*
+ * query_redirect.c
+ *		Letting a staged relation answer to the name that it will be published under.
+ */
+#include "postgres.h"
+
+#include "executor/executor.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
+
+#include "base/query_redirect.h"
+
+typedef struct Redirection
+{
+	const List *redirects;
+	List **read;
+	MemoryContext memory;
+} Redirection;
+
+static const Redirection *current;
+
+static bool is_hooked;
+static ExecutorStart_hook_type next_executor_start;
+
+static void
+note_relations_read(QueryDesc *query, int flags)
+{
+	if (current)
+	{
+		MemoryContext memory = MemoryContextSwitchTo(current->memory);
+
+		*current->read = list_concat_unique_oid(*current->read, query->plannedstmt->relationOids);
+		MemoryContextSwitchTo(memory);
+	}
+	(next_executor_start ? next_executor_start : standard_ExecutorStart)(query, flags);
+}
+
+void
+redirect_run(const List *redirects, List **read, void (*work)(void *), void *arg)
+{
+	const Redirection *outer = current;
+	Redirection redirection = {
+	    .redirects = redirects, .read = read, .memory = CurrentMemoryContext};
+
+	if (!is_hooked)
+	{
+		next_executor_start = ExecutorStart_hook;
+		ExecutorStart_hook = note_relations_read;
+		is_hooked = true;
+	}
+
+	current = &redirection;
+	PG_TRY();
+	{
+		work(arg);
+	}
+	PG_FINALLY();
+	{
+		current = outer;
+	}
+	PG_END_TRY();
+}
+
+Oid
+redirect_find(const char *schema, const char *name)
+{
+	ListCell *cell;
+
+	if (current == NULL || schema == NULL)
+		return InvalidOid;
+	foreach(cell, current->redirects)
+	{
+		const Redirect *redirect = lfirst(cell);
+
+		if (strcmp(redirect->name, name) == 0 && strcmp(redirect->schema, schema) == 0)
+			return redirect->staged;
+	}
+	return InvalidOid;
+}
+
+/* The old name stays as an alias, for columns that are qualified by it. */
+static void
+redirect_table(RangeVar *table)
+{
+	Oid staged = redirect_find(table->schemaname, table->relname);
+
+	if (!OidIsValid(staged))
+		return;
+	if (table->alias == NULL)
+		table->alias = makeAlias(table->relname, NIL);
+	table->relname = get_rel_name(staged);
+}
+
+/* An alias has no schema, so schema.table.column must lose its own. */
+static void
+redirect_column(ColumnRef *column)
+{
+	int count = list_length(column->fields);
+
+	if (count >= 3 && OidIsValid(redirect_find(strVal(list_nth(column->fields, count - 3)),
+	                                           strVal(list_nth(column->fields, count - 2)))))
+		column->fields = list_copy_tail(column->fields, count - 2);
+}
+
+static bool
+redirect_names(Node *node, void *unused)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, RangeVar))
+		redirect_table((RangeVar *) node);
+	else if (IsA(node, ColumnRef))
+		redirect_column((ColumnRef *) node);
+	return raw_expression_tree_walker(node, redirect_names, NULL);
+}
+
+void
+redirect_statement(Node *statement)
+{
+	if (current == NULL)
+		return;
+	switch (nodeTag(statement))
+	{
+		case T_SelectStmt:
+		case T_InsertStmt:
+		case T_UpdateStmt:
+		case T_DeleteStmt:
+		case T_MergeStmt:
+			redirect_names(statement, NULL);
+			break;
+		case T_CreateTableAsStmt:
+			redirect_statement(((CreateTableAsStmt *) statement)->query);
+			break;
+		default:
+			/* A view must not come to depend on a relation that is about to be dropped. */
+			break;
+	}
+}

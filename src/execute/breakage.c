@@ -1,0 +1,178 @@
+/*
+ * breakage.c
+ *		What becomes of a dependent that a change breaks.
+ *
+ * Only what this run is going to make again may be lost.  Anything else fails the build.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/lsyscache.h"
+
+#include "base/transaction.h"
+#include "catalog/registry.h"
+#include "execute/breakage.h"
+#include "execute/declarations.h"
+#include "execute/detach.h"
+#include "execute/replace.h"
+#include "execute/view.h"
+
+typedef struct Redefinition
+{
+	Build *build;
+	const Resource *node;
+	Oid view;
+} Redefinition;
+
+/* The node of this project that made the relation, itself or by a hook; or NULL. */
+static const Resource *
+maker_of(const Build *build, Oid relation)
+{
+	const BuiltRelation *built = registry_find(relation);
+
+	if (built == NULL || built->unique_id == NULL ||
+	    strcmp(built->project, build->task->invocation->project) != 0)
+		return NULL;
+	return manifest_find_node(build->task->manifest, built->unique_id);
+}
+
+static bool
+descends_from(const Resource *node, const Resource *ancestor)
+{
+	List *pending = list_make1(unconstify(Resource *, node));
+	Bitmapset *seen = NULL;
+	ListCell *cell;
+
+	/* The list grows as it is read. */
+	foreach(cell, pending)
+	{
+		const Resource *next = lfirst(cell);
+
+		if (next->index == ancestor->index)
+			return true;
+		if (bms_is_member(next->index, seen))
+			continue;
+		seen = bms_add_member(seen, next->index);
+		pending = list_concat(pending, next->parents);
+	}
+	return false;
+}
+
+static bool
+is_yet_to_run(const Build *build, const Resource *node)
+{
+	return node && bms_is_member(node->index, build->task->selected) &&
+	       descends_from(node, build->node);
+}
+
+/* A view of a test's failures is worth nothing once the model has changed. */
+static bool
+is_expendable(const Build *build, const Resource *maker)
+{
+	return (maker && maker->type == RESOURCE_TEST) || is_yet_to_run(build, maker);
+}
+
+static bool
+is_view(const Dependent *dependent)
+{
+	return dependent->kind == DEPENDENT_VIEW || dependent->kind == DEPENDENT_MATERIALIZED_VIEW;
+}
+
+const char *
+breakage_cause(const ErrorData *error)
+{
+	return error->detail ? psprintf("%s\n%s", error->message, error->detail) : error->message;
+}
+
+void
+breakage_refuse(const Build *build, const Dependent *dependent, const char *cause)
+{
+	const Resource *maker = is_view(dependent) ? maker_of(build, dependent->relation) : NULL;
+
+	ereport(ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
+	        errmsg("cannot change %s: that would break %s", build_relation_name(build),
+	               dependent->name),
+	        cause ? errdetail_internal("%s", cause) : 0,
+	        maker ? errhint("Select \"%s+\" to rebuild what depends on it too.", build->node->name)
+	              : errhint("Change or drop that object first."));
+	pg_unreachable();
+}
+
+bool
+breakage_key_returns(const Build *build, const Dependent *key)
+{
+	return key->kind == DEPENDENT_INCOMING_KEY &&
+	       is_yet_to_run(build, maker_of(build, key->relation)) &&
+	       made_is_noted(registry_find(key->relation)->notes, key);
+}
+
+/* Whether rebuilding would bring back all that dropping the view takes with it. */
+static bool
+has_nothing_to_lose(const Build *build, Oid view)
+{
+	ListCell *cell;
+
+	check_stack_depth();
+	if (!is_expendable(build, maker_of(build, view)) || relation_has_grants(view))
+		return false;
+	foreach(cell, dependents_of(view))
+	{
+		const Dependent *dependent = lfirst(cell);
+
+		if (is_view(dependent) ? !has_nothing_to_lose(build, dependent->relation)
+		                       : !made_is_noted(registry_find(view)->notes, dependent))
+			return false;
+	}
+	return true;
+}
+
+static void
+redefine(void *arg)
+{
+	const Redefinition *early = arg;
+	SqlText sql = compile_node(task_compiler(early->build->task, early->node));
+
+	view_redefine(early->build, early->view, &sql);
+}
+
+/* Gives the view its model's new SQL ahead of its turn, which may need what is not yet built. */
+static bool
+try_to_redefine(Build *build, const Dependent *view, const Resource *maker)
+{
+	Redefinition early = {.build = build, .node = maker, .view = view->relation};
+	List *detached = list_copy(build->detached);
+
+	if (view->kind != DEPENDENT_VIEW || maker->type != RESOURCE_MODEL ||
+	    query_find_relation(node_schema_name(maker), node_table_name(maker)) != view->relation)
+		return false;
+	if (transaction_try(redefine, &early) == NULL)
+		return true;
+	build->detached = detached;
+	return false;
+}
+
+static Fate
+fate_of_views(const Build *build, const Dependent *dependent, const void *unused)
+{
+	return dependent_is_attached(dependent) ? FATE_KEEP : FATE_DETACH;
+}
+
+void
+breakage_resolve_view(Build *build, const Dependent *view, const char *cause)
+{
+	const Resource *maker = maker_of(build, view->relation);
+
+	if (!is_expendable(build, maker))
+		breakage_refuse(build, view, cause);
+	if (!has_nothing_to_lose(build, view->relation))
+	{
+		if (try_to_redefine(build, view, maker))
+			return;
+		if (maker->type != RESOURCE_TEST && relation_has_grants(view->relation))
+			runtime_warn(
+			    "dropping %s until it is rebuilt; it loses grants that are not in its config",
+			    view->name);
+	}
+	detach_dependents(build, view->relation, fate_of_views, NULL);
+	run_sql("DROP %s %s", relation_keyword(view->relation), qualified_name(view->relation));
+}

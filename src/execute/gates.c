@@ -1,0 +1,260 @@
+/*
+ * gates.c
+ *		The tests that a node must pass before it is published.
+ *
+ * They are first run on the staged relation, while readers still use the old one.  That verdict
+ * stands unless the test reached the old relation after all, through a view, a function or the
+ * catalogs, or a post-hook then changed what it had read.  Such a test runs again before the
+ *commit.
+ */
+#include "postgres.h"
+
+#include "access/transam.h"
+#include "storage/lmgr.h"
+#include "utils/timestamp.h"
+
+#include "base/query_redirect.h"
+#include "base/transaction.h"
+#include "execute/data_test.h"
+#include "execute/gates.h"
+#include "execute/hooks.h"
+#include "execute/publish.h"
+
+/* Left when the post-hooks changed the rows, so that the next build need not test twice. */
+#define HOOKS_WRITE_NOTE "hooks_write"
+
+typedef enum GateState
+{
+	GATE_PENDING,
+	GATE_PREVIEWED,
+	GATE_SETTLED
+} GateState;
+
+typedef struct Gate
+{
+	DataTest test;
+	GateState state;
+	List *read;        /* OIDs, in the preview */
+	TupleDesc columns; /* of the staged relation */
+} Gate;
+
+List *
+gates_create(const NodeTask *task)
+{
+	List *gates = NIL;
+	ListCell *cell;
+
+	foreach(cell, task->gates)
+	{
+		Gate *gate = palloc(sizeof(Gate));
+
+		*gate = (Gate){.test = {.task = task, .result = result_create(lfirst(cell))}};
+		gates = lappend(gates, gate);
+	}
+	return gates;
+}
+
+static void
+run_test(void *test)
+{
+	data_test_run(test);
+}
+
+/* A commit in here only ends a subtransaction, so the build need not hear of it. */
+static void
+run_test_unwatched(void *test)
+{
+	query_watch(&(QueryWatcher){0}, run_test, test);
+}
+
+static void
+run_gate(void *arg)
+{
+	Gate *gate = arg;
+	ErrorData *error = transaction_try(run_test_unwatched, &gate->test);
+
+	if (error)
+	{
+		data_test_release(&gate->test);
+		result_set_error(gate->test.result, error);
+	}
+	gate->test.result->finished_at = GetCurrentTimestamp();
+}
+
+static void
+stop_if_failed(Build *build)
+{
+	StringInfoData names;
+	int count = 0;
+	ListCell *cell;
+
+	initStringInfo(&names);
+	foreach(cell, build->gates)
+	{
+		const Gate *gate = lfirst(cell);
+
+		if (gate->state != GATE_PENDING && node_status_is_failure(gate->test.result->status))
+			appendStringInfo(&names, "%s%s", count++ > 0 ? ", " : "",
+			                 gate->test.result->node->name);
+	}
+	if (count == 0 || build->published)
+		return;
+	build->stopped = true;
+	ereport(ERROR, errcode(ERRCODE_CHECK_VIOLATION),
+	        errmsg_plural("not published: test %s failed", "not published: tests %s failed", count,
+	                      names.data));
+}
+
+static bool
+saw_old_relation(const Build *build, const Gate *gate)
+{
+	ListCell *cell;
+
+	foreach(cell, gate->read)
+	{
+		if (lfirst_oid(cell) == build->relation || lfirst_oid(cell) < FirstNormalObjectId)
+			return true;
+	}
+	return false;
+}
+
+void
+gates_preview(Build *build, Oid staged)
+{
+	Redirect redirect = {.schema = node_schema_name(build->node),
+	                     .name = node_table_name(build->node),
+	                     .staged = staged};
+	bool hooks_may_mend = hooks_exist(build, HOOKS_POST);
+	ListCell *cell;
+
+	if (hooks_may_mend && value_is_true(dict_get(build->notes, HOOKS_WRITE_NOTE)))
+		return;
+
+	foreach(cell, build->gates)
+	{
+		Gate *gate = lfirst(cell);
+
+		redirect_run(list_make1(&redirect), &gate->read, run_gate, gate);
+		gate->state = saw_old_relation(build, gate) ? GATE_PENDING : GATE_PREVIEWED;
+		gate->columns = relation_layout(staged);
+	}
+	if (!hooks_may_mend)
+		stop_if_failed(build);
+}
+
+void
+gates_forget(Build *build)
+{
+	ListCell *cell;
+
+	foreach(cell, build->gates)
+		((Gate *) lfirst(cell))->state = GATE_PENDING;
+}
+
+/* Every INSERT, UPDATE and DELETE leaves this lock behind. */
+static bool
+was_written(Oid relation)
+{
+	return CheckRelationOidLockedByMe(relation, RowExclusiveLock, false);
+}
+
+/* ALTER TABLE ... USING and TRUNCATE leave new storage instead. */
+static bool
+hooks_changed_rows(const Build *build)
+{
+	return was_written(build->relation) ||
+	       relation_class(build->relation)->relfilenode != build->storage;
+}
+
+static bool
+is_outdated(const Build *build, const Gate *gate)
+{
+	TupleDesc columns = relation_layout(build->relation);
+	ListCell *cell;
+
+	if (hooks_changed_rows(build) || columns->natts != gate->columns->natts ||
+	    !columns_begin_with(columns, gate->columns))
+		return true;
+	foreach(cell, gate->read)
+	{
+		if (was_written(lfirst_oid(cell)))
+			return true;
+	}
+	return false;
+}
+
+void
+gates_settle(Build *build)
+{
+	bool had_hooks = hooks_exist(build, HOOKS_POST);
+	ListCell *cell;
+
+	foreach(cell, build->gates)
+	{
+		Gate *gate = lfirst(cell);
+
+		if (gate->state == GATE_PENDING ||
+		    (gate->state == GATE_PREVIEWED && had_hooks && is_outdated(build, gate)))
+			run_gate(gate);
+		gate->state = GATE_SETTLED;
+	}
+	if (build->gates && had_hooks && build->rebuilt && hooks_changed_rows(build))
+		dict_set(build->notes, HOOKS_WRITE_NOTE, value_bool(true));
+	else if (build->rebuilt)
+		dict_remove(build->notes, value_string(HOOKS_WRITE_NOTE));
+	stop_if_failed(build);
+}
+
+typedef struct Storing
+{
+	DataTest *test;
+	bool rolled_back;
+} Storing;
+
+static void
+store_failures(void *arg)
+{
+	const Storing *storing = arg;
+
+	data_test_store(storing->test, storing->rolled_back);
+}
+
+List *
+gates_finish(Build *build)
+{
+	List *results = NIL;
+	ListCell *cell;
+
+	foreach(cell, build->gates)
+	{
+		Gate *gate = lfirst(cell);
+		NodeResult *result = gate->test.result;
+		ErrorData *error;
+
+		if (gate->state == GATE_PENDING)
+		{
+			*result = *result_create(result->node);
+			result->status = NODE_SKIPPED;
+		}
+		else if (gate->test.rows &&
+		         (error =
+		              transaction_try(store_failures, &(Storing){&gate->test, !build->published})))
+			result_set_error(result, error);
+		data_test_release(&gate->test);
+		results = lappend(results, result);
+	}
+	return results;
+}
+
+bool
+gates_have_rows(const Build *build)
+{
+	ListCell *cell;
+
+	foreach(cell, build->gates)
+	{
+		if (((Gate *) lfirst(cell))->test.rows)
+			return true;
+	}
+	return false;
+}

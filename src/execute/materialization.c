@@ -1,0 +1,80 @@
+/*
+ * materialization.c
+ *		Which code builds a node: ours, or the project's macro.
+ */
+#include "postgres.h"
+
+#include "execute/custom.h"
+#include "execute/incremental.h"
+#include "execute/materialized_view.h"
+#include "execute/microbatch.h"
+#include "execute/seed.h"
+#include "execute/table.h"
+#include "execute/view.h"
+#include "manifest/config.h"
+
+/* Native code sends no statement through these, so it steps aside for a project's own. */
+static const char *const statement_macros[] = {"statement", NULL};
+static const char *const seed_macros[] = {"statement", "create_csv_table", "load_csv_rows",
+                                          "reset_csv_table", NULL};
+
+static const Materialization native[] = {
+    {"view", view_materialize, .stands_for = statement_macros},
+    {"table", table_materialize, .stands_for = statement_macros},
+    {"incremental", incremental_materialize, .stands_for = statement_macros},
+    {"materialized_view", materialized_view_materialize},
+    {"seed", seed_materialize, .compiles_itself = true, .stands_for = seed_macros},
+};
+
+static const Materialization microbatch = {"incremental", microbatch_materialize,
+                                           .compiles_itself = true};
+
+static const Materialization custom = {.run = custom_materialize, .is_macro = true};
+
+const Materialization *
+materialization_of(const Build *build)
+{
+	const char *name = dict_get_string(build->node->config, "materialized");
+	const Macro *macro = context_find_materialization(build->context, name);
+
+	if (macro && !macro_is_bundled(macro))
+		return &custom;
+	if (microbatch_is_wanted(build->node))
+		return &microbatch;
+	for (size_t i = 0; i < lengthof(native); i++)
+	{
+		if (strcmp(native[i].name, name) != 0)
+			continue;
+		if (macro && native[i].stands_for && build_overrides(build, native[i].stands_for))
+			break;
+		if ((build->node->type == RESOURCE_SEED) != (native[i].run == seed_materialize))
+			ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+			        errmsg("a %s cannot be materialized as \"%s\"",
+			               resource_type_name(build->node->type), name));
+		return &native[i];
+	}
+	return &custom;
+}
+
+void
+node_require_supported(const NodeTask *task, const Resource *node)
+{
+	const char *language = dict_get_string(node->properties, "language");
+	const char *database = task->invocation->target.database;
+
+	if (language && strcmp(language, "sql") != 0)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+		        errmsg("%s \"%s\" is written in %s, which xform does not run",
+		               resource_type_name(node->type), node->name,
+		               strcmp(language, "python") == 0 ? "Python" : language));
+	if (node->type != RESOURCE_SOURCE && node_has_relation(node) && node->database &&
+	    pg_strcasecmp(node->database, database) != 0)
+	{
+		PlaceFrame frame;
+
+		place_push(&frame, config_place(node, "database"), NULL);
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+		        errmsg("cannot build \"%s\" in database \"%s\" from database \"%s\"", node->name,
+		               node->database, database));
+	}
+}

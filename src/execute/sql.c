@@ -1,0 +1,145 @@
+/*
+ * sql.c
+ *		Small helpers for naming relations in SQL and reading their catalog rows.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/relation.h"
+#include "nodes/makefuncs.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/ruleutils.h"
+#include "utils/syscache.h"
+
+#include "base/problem.h"
+#include "execute/sql.h"
+
+QueryResult
+run_sql(const char *format, ...)
+{
+	SqlText sql = {0};
+	va_list args;
+
+	va_start(args, format);
+	sql.text = problem_format(format, args);
+	va_end(args);
+	return query_run(&sql, QUERY_FETCH_NONE);
+}
+
+SqlText
+sql_at(Place place, const char *text)
+{
+	SqlText sql = {.text = text};
+
+	source_map_add(&sql.map, 0, place, false);
+	return sql;
+}
+
+HeapTuple
+relation_class_row(Oid relation)
+{
+	HeapTuple row = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(relation));
+
+	if (!HeapTupleIsValid(row))
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+		        errmsg("relation with OID %u has been dropped", relation));
+	return row;
+}
+
+Form_pg_class
+relation_class(Oid relation)
+{
+	return (Form_pg_class) GETSTRUCT(relation_class_row(relation));
+}
+
+RangeVar *
+relation_range_var(Oid relation)
+{
+	Form_pg_class class = relation_class(relation);
+
+	return makeRangeVar(get_namespace_name(class->relnamespace), NameStr(class->relname), -1);
+}
+
+char *
+qualified_name(Oid relation)
+{
+	const RangeVar *name = relation_range_var(relation);
+
+	return quote_qualified_identifier(name->schemaname, name->relname);
+}
+
+const char *
+relation_keyword(Oid relation)
+{
+	switch (get_rel_relkind(relation))
+	{
+		case RELKIND_VIEW:
+			return "VIEW";
+		case RELKIND_MATVIEW:
+			return "MATERIALIZED VIEW";
+		case RELKIND_FOREIGN_TABLE:
+			return "FOREIGN TABLE";
+		default:
+			return "TABLE";
+	}
+}
+
+Datum
+relation_options(Oid relation)
+{
+	bool is_null;
+	Datum options;
+
+	if (!OidIsValid(relation))
+		return (Datum) 0;
+	options =
+	    SysCacheGetAttr(RELOID, relation_class_row(relation), Anum_pg_class_reloptions, &is_null);
+	return is_null ? (Datum) 0 : options;
+}
+
+TupleDesc
+relation_layout(Oid relation)
+{
+	Relation opened = relation_open(relation, NoLock);
+	TupleDesc layout = CreateTupleDescCopyConstr(RelationGetDescr(opened));
+
+	relation_close(opened, NoLock);
+	return layout;
+}
+
+bool
+column_types_equal(const FormData_pg_attribute *a, const FormData_pg_attribute *b)
+{
+	return a->atttypid == b->atttypid && a->atttypmod == b->atttypmod &&
+	       a->attcollation == b->attcollation;
+}
+
+bool
+columns_begin_with(TupleDesc columns, TupleDesc prefix)
+{
+	if (columns->natts < prefix->natts)
+		return false;
+	for (int i = 0; i < prefix->natts; i++)
+	{
+		Form_pg_attribute a = TupleDescAttr(columns, i);
+		Form_pg_attribute b = TupleDescAttr(prefix, i);
+
+		if (a->attisdropped && b->attisdropped)
+			continue;
+		if (!column_types_equal(a, b) || strcmp(NameStr(a->attname), NameStr(b->attname)) != 0)
+			return false;
+	}
+	return true;
+}
+
+char *
+column_type_sql(const FormData_pg_attribute *column)
+{
+	char *type = format_type_with_typemod(column->atttypid, column->atttypmod);
+
+	if (column->attcollation == get_typcollation(column->atttypid))
+		return type;
+	return psprintf("%s COLLATE %s", type, generate_collation_name(column->attcollation));
+}

@@ -1,0 +1,45 @@
+/*
+ * sql.h
+ *		Small helpers for naming relations in SQL and reading their catalog rows.
+ */
+#ifndef XFORM_EXECUTE_SQL_H
+#define XFORM_EXECUTE_SQL_H
+
+#include "access/htup.h"
+#include "catalog/pg_class.h"
+
+#include "base/query.h"
+
+/* Runs SQL that xform wrote; errors cite the node. */
+extern QueryResult run_sql(const char *format, ...) pg_attribute_printf(1, 2);
+
+/* SQL made from a config, for which errors cite that place. */
+extern SqlText sql_at(Place place, const char *text);
+
+/* Schema and name, quoted. */
+extern char *qualified_name(Oid relation);
+extern RangeVar *relation_range_var(Oid relation);
+
+/* "TABLE", "VIEW" ... as DROP wants it. */
+extern const char *relation_keyword(Oid relation);
+
+/* Copies from pg_class. */
+extern HeapTuple relation_class_row(Oid relation);
+extern Form_pg_class relation_class(Oid relation);
+
+/* Its reloptions; 0 if it has none, or for InvalidOid. */
+extern Datum relation_options(Oid relation);
+
+/* A copy of its tuple descriptor, with dropped columns.  The caller holds a lock. */
+extern TupleDesc relation_layout(Oid relation);
+
+/* Whether two columns have one type, modifier and collation. */
+extern bool column_types_equal(const FormData_pg_attribute *a, const FormData_pg_attribute *b);
+
+/* Whether the columns begin with all of the prefix's, by name and type. */
+extern bool columns_begin_with(TupleDesc columns, TupleDesc prefix);
+
+/* The type as DDL has it, with any COLLATE. */
+extern char *column_type_sql(const FormData_pg_attribute *column);
+
+#endif

@@ -1,0 +1,212 @@
+/*
+ * stage.c
+ *		Tables that hold new rows until they are published or merged.
+ */
+#include "postgres.h"
+
+#include "base/compat.h"
+
+#include "access/relation.h"
+#include "access/tableam.h"
+#include "access/xact.h"
+#include "catalog/dependency.h"
+#include "catalog/heap.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_am.h"
+#include "catalog/toasting.h"
+#include "commands/tablespace.h"
+#include "mb/pg_wchar.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "utils/lsyscache.h"
+
+#include "execute/contract.h"
+#include "execute/stage.h"
+
+typedef struct TableSpec
+{
+	Oid namespace;
+	Oid tablespace;
+	Oid owner;
+	char persistence;
+	Datum options;
+	Oid replaces; /* for pg_class.relrewrite */
+	Datum toast_options;
+} TableSpec;
+
+static char *
+name_prefix(void)
+{
+	return psprintf("xf%dn", MyProcPid);
+}
+
+char *
+stage_name(const char *real_name)
+{
+	static uint32 counter;
+	char *name = psprintf("%s%u_%s", name_prefix(), ++counter, real_name);
+
+	name[pg_mbcliplen(name, (int) strlen(name), NAMEDATALEN - 1)] = '\0';
+	return name;
+}
+
+char *
+stage_restore_names(const char *message)
+{
+	const char *prefix = name_prefix();
+	StringInfoData out;
+	const char *found;
+
+	initStringInfo(&out);
+	while ((found = strstr(message, prefix)) != NULL)
+	{
+		appendBinaryStringInfo(&out, message, (int) (found - message));
+		message = found + strlen(prefix);
+		message += strspn(message, "0123456789");
+		message += *message == '_';
+	}
+	appendStringInfoString(&out, message);
+	return out.data;
+}
+
+/* Goes below CREATE TABLE, which cannot copy dropped columns and would fire event triggers. */
+static Oid
+create_heap(const Build *build, TupleDesc columns, const TableSpec *spec)
+{
+	Oid relation = heap_create_with_catalog(
+	    stage_name(node_table_name(build->node)), spec->namespace, spec->tablespace, InvalidOid,
+	    InvalidOid, InvalidOid, spec->owner, HEAP_TABLE_AM_OID, columns, NIL, RELKIND_RELATION,
+	    spec->persistence, false, false, ONCOMMIT_NOOP, spec->options, false, false, true,
+	    spec->replaces, NULL);
+
+	CommandCounterIncrement();
+	NewHeapCreateToastTable(relation, spec->toast_options, AccessExclusiveLock, spec->replaces);
+	return relation;
+}
+
+char
+stage_persistence(const Build *build)
+{
+	return value_is_true(dict_get(build->node->config, "unlogged")) ? RELPERSISTENCE_UNLOGGED
+	                                                                : RELPERSISTENCE_PERMANENT;
+}
+
+Oid
+stage_create_twin(const Build *build, TupleDesc layout)
+{
+	Relation live = relation_open(build->relation, NoLock);
+	TableSpec spec = {.namespace = RelationGetNamespace(live),
+	                  .owner = live->rd_rel->relowner,
+	                  .persistence = stage_persistence(build),
+	                  .replaces = build->relation};
+
+	if (live->rd_rel->relkind == RELKIND_RELATION && live->rd_rel->relam == HEAP_TABLE_AM_OID)
+	{
+		spec.tablespace = live->rd_rel->reltablespace;
+		spec.options = relation_options(build->relation);
+		spec.toast_options = relation_options(live->rd_rel->reltoastrelid);
+	}
+	else
+		spec.tablespace = GetDefaultTablespace(spec.persistence, false);
+	relation_close(live, NoLock);
+	return create_heap(build, layout, &spec);
+}
+
+StagedTable
+stage_scratch(Build *build, const RowSource *source)
+{
+	TableSpec spec = {
+	    .namespace = RangeVarGetAndCheckCreationNamespace(build_range_var(build), NoLock, NULL),
+	    .tablespace = GetDefaultTablespace(RELPERSISTENCE_UNLOGGED, false),
+	    .owner = GetUserId(),
+	    .persistence = RELPERSISTENCE_UNLOGGED};
+	StagedTable table = {.schema = node_schema_name(build->node)};
+
+	table.relation = create_heap(build, contract_columns(build, source->columns), &spec);
+	table.name = get_rel_name(table.relation);
+	build->scratch = lappend_oid(build->scratch, table.relation);
+	table.row_count = stage_fill(table.relation, source);
+	stage_analyze(table.relation);
+	return table;
+}
+
+void
+stage_create_table(Build *build, TupleDesc columns)
+{
+	CreateStmt *create = makeNode(CreateStmt);
+	RawStmt statement = {.type = T_RawStmt, .stmt = (Node *) create};
+
+	create->relation = build_range_var(build);
+	create->relation->relpersistence = stage_persistence(build);
+	for (int i = 0; i < columns->natts; i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(columns, i);
+		ColumnDef *definition = makeColumnDef(NameStr(column->attname), column->atttypid,
+		                                      column->atttypmod, column->attcollation);
+
+		/* CREATE TABLE would take the type's own. */
+		if (!OidIsValid(column->attcollation) && type_is_collatable(column->atttypid))
+			ereport(ERROR, errcode(ERRCODE_INDETERMINATE_COLLATION),
+			        errmsg("no collation was derived for column \"%s\"", definition->colname),
+			        errhint("Use the COLLATE clause to set the collation explicitly."));
+		create->tableElts = lappend(create->tableElts, definition);
+	}
+	query_run_parsed(&(SqlText){.text = "CREATE TABLE"}, &statement);
+	build_find_relation(build);
+}
+
+static void
+rename_constraint(AlterTableCmd *command)
+{
+	Constraint *constraint = (Constraint *) command->def;
+
+	if (constraint == NULL || !IsA(constraint, Constraint))
+		return;
+	if (constraint->conname)
+		constraint->conname = stage_name(constraint->conname);
+
+	/* NOT VALID excuses only the rows that a table already has. */
+	constraint->skip_validation = false;
+	constraint->initially_valid = true;
+}
+
+void
+stage_apply(Oid staged, const SqlText *sql)
+{
+	RawStmt *parsed = query_parse(sql);
+
+	if (IsA(parsed->stmt, IndexStmt))
+	{
+		IndexStmt *index = (IndexStmt *) parsed->stmt;
+
+		index->relation = relation_range_var(staged);
+		if (index->idxname)
+			index->idxname = stage_name(index->idxname);
+	}
+	else
+	{
+		AlterTableStmt *alter = castNode(AlterTableStmt, parsed->stmt);
+		ListCell *cell;
+
+		alter->relation = relation_range_var(staged);
+		foreach(cell, alter->cmds)
+			rename_constraint(lfirst(cell));
+	}
+	query_run_parsed(sql, parsed);
+}
+
+void
+stage_analyze(Oid relation)
+{
+	run_sql("ANALYZE %s", qualified_name(relation));
+}
+
+void
+stage_drop(Oid relation)
+{
+	ObjectAddress address;
+
+	ObjectAddressSet(address, RelationRelationId, relation);
+	performDeletion(&address, DROP_RESTRICT, PERFORM_DELETION_INTERNAL);
+	CommandCounterIncrement();
+}

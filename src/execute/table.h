@@ -1,0 +1,15 @@
+/*
+ * table.h
+ *		The table materialization.  Others come to it by table_build(), in stage.h.
+ */
+#ifndef XFORM_EXECUTE_TABLE_H
+#define XFORM_EXECUTE_TABLE_H
+
+#include "execute/build.h"
+
+extern void table_materialize(Build *build);
+
+/* Whether the project has its own CREATE TABLE AS, which then sees to the contract too. */
+extern bool table_is_created_by_macro(const Build *build);
+
+#endif
