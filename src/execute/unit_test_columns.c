@@ -137,9 +137,10 @@ add_snapshot_columns(TupleDesc selected, Value config)
 	TupleDesc columns = CreateTemplateTupleDesc(selected->natts + added);
 	Oid time_type = TIMESTAMPOID;
 
-	for (AttrNumber number = 1; number <= selected->natts; number++)
+	for (int i = 0; i < selected->natts; i++)
 	{
-		const FormData_pg_attribute *column = TupleDescAttr(selected, number - 1);
+		AttrNumber number = (AttrNumber) (i + 1);
+		const FormData_pg_attribute *column = TupleDescAttr(selected, i);
 
 		TupleDescCopyEntry(columns, number, selected, number);
 		if (updated_at != NULL && pg_strcasecmp(updated_at, NameStr(column->attname)) == 0)
