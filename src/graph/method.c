@@ -409,7 +409,7 @@ static const Method methods[] = {
 };
 
 const Method *
-method_find(const char *name)
+method_from_name(const char *name)
 {
 	Suggestion suggestion = {.wanted = name};
 
@@ -434,11 +434,11 @@ method_default(const char *value)
 	const char *suffix = strrchr(value, '.');
 
 	if (strchr(value, '/') != NULL)
-		return method_find("path");
+		return method_from_name("path");
 	if (suffix != NULL && (pg_strcasecmp(suffix, ".sql") == 0 ||
 	                       pg_strcasecmp(suffix, ".py") == 0 || pg_strcasecmp(suffix, ".csv") == 0))
-		return method_find("file");
-	return method_find("fqn");
+		return method_from_name("file");
+	return method_from_name("fqn");
 }
 
 bool

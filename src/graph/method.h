@@ -10,7 +10,7 @@
 typedef struct Method Method;
 
 /* Raises if there is no such method, or xform does not support it. */
-extern const Method *method_find(const char *name);
+extern const Method *method_from_name(const char *name);
 
 /* The method of a criterion that names none. */
 extern const Method *method_default(const char *value);

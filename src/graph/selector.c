@@ -67,7 +67,7 @@ static void
 set_method(Criterion *criterion, const char *name)
 {
 	criterion->arguments = split(name, ".");
-	criterion->method = method_find(list_remove_at(criterion->arguments, 0).string);
+	criterion->method = method_from_name(list_remove_at(criterion->arguments, 0).string);
 }
 
 static int
