@@ -9,6 +9,7 @@
 
 #include "jinja/builtins/builtins.h"
 #include "jinja/render.h"
+#include "value/draft.h"
 #include "value/number.h"
 
 /* The arguments of most calls fit on the stack. */
@@ -291,35 +292,95 @@ evaluate_sign(Frame *frame, const Expression *sign)
 	return operand.kind == VALUE_BOOL ? value_int(operand.boolean) : operand;
 }
 
+/* What a variable, or an attribute of a namespace in one, holds; undefined for other expressions.
+ */
+static Value
+peek(Frame *frame, const Expression *expression)
+{
+	if (expression->kind == EXPRESSION_VARIABLE)
+		return frame_read(frame, expression);
+	if (expression->kind == EXPRESSION_ATTRIBUTE &&
+	    expression->operands->kind == EXPRESSION_VARIABLE)
+		return namespace_read_draft(frame_read(frame, expression->operands), expression->name);
+	return UNDEFINED;
+}
+
+static bool
+may_be_draft(Frame *frame, const Expression *expression)
+{
+	return !frame->render->is_returning &&
+	       (expression->kind == EXPRESSION_ARITHMETIC || expression->kind == EXPRESSION_CONCAT ||
+	        (peek(frame, expression).flags & VALUE_DRAFT));
+}
+
+static bool
+is_plain_text(Value value)
+{
+	return value.kind == VALUE_STRING && !(value.flags & VALUE_MARKUP);
+}
+
+/* The result may be a draft. */
 static Value
 evaluate_arithmetic(Frame *frame, const Expression *operation)
 {
 	const Expression *operands = operation->operands;
 	Operator op = operation->op;
-	Value left = evaluate_required(frame, operands);
+	Value left = may_be_draft(frame, operands) ? evaluate_draft(frame, operands)
+	                                           : evaluate_required(frame, operands);
 	Value right = op == OPERATOR_MODULO ? evaluate(frame, operands->next)
 	                                    : evaluate_required(frame, operands->next);
 
 	if (is_returning(frame, operation))
 		return UNDEFINED;
-	return value_operate(op, left, right);
+	if (op == OPERATOR_ADD && is_plain_text(left) && is_plain_text(right))
+		return draft_append(left, right);
+	return value_operate(op, draft_finish(left), right);
 }
 
+/* The result may be a draft. */
 static Value
 evaluate_concat(Frame *frame, const Expression *concat)
 {
+	Value first = evaluate_draft(frame, concat->operands);
 	ArgumentBuffer parts;
 	Output output;
 
 	buffer_start(&parts);
-	add_arguments(frame, concat->operands, &parts);
+	add_arguments(frame, concat->operands->next, &parts);
 	if (is_returning(frame, concat))
 		return UNDEFINED;
 
 	output = output_start();
 	for (int i = 0; i < parts.arguments.count; i++)
 		output_print(&output, parts.arguments.positional[i]);
-	return output_finish(&output);
+	return draft_append(value_to_string(first), output_finish(&output));
+}
+
+/* Like evaluate(), but the result may be a draft, which only a variable or a namespace may keep. */
+Value
+evaluate_draft(Frame *frame, const Expression *expression)
+{
+	if (!may_be_draft(frame, expression))
+		return evaluate(frame, expression);
+	runtime_check_stack();
+	switch (expression->kind)
+	{
+		case EXPRESSION_ARITHMETIC:
+			return evaluate_arithmetic(frame, expression);
+		case EXPRESSION_CONCAT:
+			return evaluate_concat(frame, expression);
+		default:
+			return peek(frame, expression);
+	}
+}
+
+/* Templates ask how long their text has grown, and that need not finish it. */
+static Value
+evaluate_input(Frame *frame, const Expression *application)
+{
+	if (application->kind == EXPRESSION_FILTER && strcmp(application->name, "length") == 0)
+		return evaluate_draft(frame, application->operands);
+	return evaluate(frame, application->operands);
 }
 
 bool
@@ -397,7 +458,7 @@ evaluate(Frame *frame, const Expression *expression)
 		case EXPRESSION_CONSTANT:
 			return expression->constant;
 		case EXPRESSION_VARIABLE:
-			return frame_read(frame, expression);
+			return draft_finish(frame_read(frame, expression));
 		case EXPRESSION_LIST:
 		case EXPRESSION_TUPLE:
 			return evaluate_sequence(frame, expression);
@@ -412,16 +473,16 @@ evaluate(Frame *frame, const Expression *expression)
 			return evaluate_call(frame, expression, UNDEFINED);
 		case EXPRESSION_FILTER:
 		case EXPRESSION_TEST:
-			return apply(frame, expression, evaluate(frame, expression->operands));
+			return apply(frame, expression, evaluate_input(frame, expression));
 		case EXPRESSION_NOT:
 			return value_bool(!value_is_true(evaluate(frame, expression->operands)));
 		case EXPRESSION_NEGATIVE:
 		case EXPRESSION_POSITIVE:
 			return evaluate_sign(frame, expression);
 		case EXPRESSION_ARITHMETIC:
-			return evaluate_arithmetic(frame, expression);
+			return draft_finish(evaluate_arithmetic(frame, expression));
 		case EXPRESSION_CONCAT:
-			return evaluate_concat(frame, expression);
+			return draft_finish(evaluate_concat(frame, expression));
 		case EXPRESSION_COMPARE:
 			return evaluate_comparisons(frame, expression);
 		case EXPRESSION_AND:

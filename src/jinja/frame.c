@@ -6,6 +6,7 @@
 
 #include "jinja/builtins/builtins.h"
 #include "jinja/render.h"
+#include "value/draft.h"
 
 /* Of macros, and the like, that call each other.  Python's own stack gives out sooner. */
 #define MAX_CALL_DEPTH 250
@@ -113,7 +114,7 @@ frame_assign(Frame *frame, const Expression *target, Value value)
 	else if (target->kind == EXPRESSION_ATTRIBUTE)
 		namespace_assign(frame_read(frame, target->operands), target->name, value);
 	else
-		unpack(frame, target->operands, value);
+		unpack(frame, target->operands, draft_finish(value));
 }
 
 /* Returns a hint if one of the variables explains why the name is undefined. */

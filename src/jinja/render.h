@@ -71,7 +71,7 @@ extern Frame *frame_enter(Render *render, const FrameLayout *layout, Frame *oute
                           const char *macro);
 extern void frame_leave(Frame *frame);
 extern void frame_enter_scope(Frame *frame, const Scope *scope);
-extern Value frame_read(Frame *frame, const Expression *variable);
+extern Value frame_read(Frame *frame, const Expression *variable); /* may be a draft */
 extern void frame_assign(Frame *frame, const Expression *target, Value value);
 extern NO_RETURN void frame_raise_undefined(const Frame *frame, const char *name);
 
@@ -83,6 +83,7 @@ undefined_named(const char *name)
 
 /* evaluate.c */
 extern Value evaluate(Frame *frame, const Expression *expression);
+extern Value evaluate_draft(Frame *frame, const Expression *expression);
 extern Value evaluate_call(Frame *frame, const Expression *call, Value caller);
 extern Value evaluate_block_filters(Frame *frame, const Expression *filter, Value text);
 extern bool comparison_holds(Comparison comparison, Value left, Value right);

@@ -57,7 +57,9 @@ extern const ObjectClass range_class;
 extern Value range_iterate(Value iterable);
 extern Value range_slice(Value range, Value start, Value stop, Value step);
 
+/* An attribute may be a draft.  Reading gives undefined if the value is no namespace. */
 extern void namespace_assign(Value namespace, const char *name, Value value);
+extern Value namespace_read_draft(Value namespace, const char *name);
 
 /* A list of its (key, value) tuples; an error that names the filter if it is no mapping. */
 extern Value mapping_pairs(const Render *render, Value mapping, const char *filter);

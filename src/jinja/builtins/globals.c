@@ -6,6 +6,7 @@
 
 #include "jinja/builtins/builtins.h"
 #include "jinja/render.h"
+#include "value/draft.h"
 #include "value/number.h"
 #include "value/text.h"
 
@@ -49,7 +50,7 @@ global_dict(Render *render, const Value *args)
 static Value
 namespace_get_attribute(Object *self, const char *name)
 {
-	return dict_get(((Namespace *) self)->attributes, name);
+	return draft_finish(dict_get(((Namespace *) self)->attributes, name));
 }
 
 static void
@@ -65,6 +66,14 @@ static const ObjectClass namespace_class = {
     .get_attribute = namespace_get_attribute,
     .repr = namespace_repr,
 };
+
+Value
+namespace_read_draft(Value namespace, const char *name)
+{
+	const Namespace *object = value_as_object(namespace, &namespace_class);
+
+	return object != NULL ? dict_get(object->attributes, name) : UNDEFINED;
+}
 
 void
 namespace_assign(Value namespace, const char *name, Value value)
