@@ -25,6 +25,7 @@
 #include "execute/grants.h"
 #include "execute/hooks.h"
 #include "execute/publish.h"
+#include "execute/snapshot_guard.h"
 #include "execute/stage.h"
 #include "execute/view.h"
 #include "manifest/config.h"
@@ -152,6 +153,7 @@ build_require_ownership(const Build *build)
 	if (relation_type_of_kind(build->relkind) == NULL)
 		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
 		        errmsg("%s exists, and is not a table or a view", build_relation_name(build)));
+	snapshot_guard_check(build->relation);
 	if (!build->owned)
 		ereport(ERROR, errcode(ERRCODE_DUPLICATE_TABLE),
 		        errmsg("%s exists, and xform did not build it", build_relation_name(build)),

@@ -9,6 +9,7 @@
 #include "execute/materialized_view.h"
 #include "execute/microbatch.h"
 #include "execute/seed.h"
+#include "execute/snapshot.h"
 #include "execute/table.h"
 #include "execute/view.h"
 #include "manifest/config.h"
@@ -23,6 +24,7 @@ static const Materialization native[] = {
     {"table", table_materialize, .stands_for = statement_macros},
     {"incremental", incremental_materialize, .stands_for = statement_macros},
     {"materialized_view", materialized_view_materialize},
+    {"snapshot", snapshot_materialize, .stands_for = statement_macros},
     {"seed", seed_materialize, .compiles_itself = true, .stands_for = seed_macros},
 };
 

@@ -191,10 +191,10 @@ parse_value(Parser *parser, Statement *statement)
 static void
 parse_print(Parser *parser, Statement *statement)
 {
-	Expression **tail;
+	Expression *nothing = expression_constant(value_string(""), statement->line);
+	Expression **tail = &nothing->next;
 
-	statement->value = expression_create(EXPRESSION_CONCAT, statement->line, NULL);
-	tail = &statement->value->operands;
+	statement->value = expression_create(EXPRESSION_CONCAT, statement->line, nothing);
 	for (bool first = true; parser->token.kind != TOKEN_TAG_CLOSE; first = false)
 	{
 		if (!first)
