@@ -267,6 +267,8 @@ adapter_get_attribute(Context *context, const char *name)
 		return relation_class_value();
 	if (strcmp(name, "behavior") == 0)
 		return make_behavior(context);
+	if (strcmp(name, "config") == 0)
+		return runtime_config_value(context);
 	return adapter_database_function(context, name);
 }
 

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "base/column_type.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_class.h"
 #include "context/column.h"
@@ -150,19 +151,56 @@ adapter_get_missing_columns(Render *render, const Value *args)
 	return dict_values(wanted);
 }
 
+/* One with an invalid OID if the relation has no such column. */
+static ColumnType
+find_column_type(Oid relid, const char *name)
+{
+	AttrNumber number = get_attnum(relid, name);
+	ColumnType type = {InvalidOid, -1};
+	Oid collation;
+
+	if (number > 0)
+		get_atttypetypmodcoll(relid, number, &type.oid, &type.typmod, &collation);
+	return type;
+}
+
+static void
+widen_column(Render *render, Value relation, const char *name, ColumnType from, ColumnType to)
+{
+	Context *context = context_of(render);
+	const char *type = format_type_with_typemod(to.oid, to.typmod);
+	Value change[] = {relation, value_string(name), value_string(type)};
+	SqlText sql = {.text = psprintf("ALTER TABLE %s ALTER COLUMN %s TYPE %s USING %s",
+	                                relation_render(relation_from_value(relation)),
+	                                quote_identifier(name), type,
+	                                column_type_conversion(name, from, to))};
+
+	if (context_find_override(context, "alter_column_type") != NULL)
+		call_macro(render, "alter_column_type", lengthof(change), change);
+	else
+		statement_run(context, &sql, QUERY_FETCH_NONE);
+}
+
+/* dbt grows only strings, and so lets 0.5 be rounded into a column of integers. */
 static Value
 adapter_expand_target_column_types(Render *render, const Value *args)
 {
-	Value goals = columns_by_name(render, args[0]);
-	Value present = columns_by_name(render, args[1]);
+	const char *caller = "adapter.expand_target_column_types()";
+	Oid source = relation_find(relation_require(args[0], caller));
+	Oid target = relation_find(relation_require(args[1], caller));
+	Value columns = columns_of_relation(source);
 
-	dict_each(goal, goals)
+	list_each(column, columns)
 	{
-		const DictEntry *column = dict_find(present, goal->key);
-		Value change[] = {args[1], goal->key, value_string(column_data_type(goal->value))};
+		const char *name = column_name(*column);
+		ColumnType stored = find_column_type(target, name);
+		ColumnType wider;
 
-		if (column != NULL && column_can_expand_to(column->value, goal->value))
-			call_macro(render, "alter_column_type", lengthof(change), change);
+		if (!OidIsValid(stored.oid))
+			continue;
+		wider = column_type_widen(stored, find_column_type(source, name));
+		if (OidIsValid(wider.oid) && !column_type_equals(wider, stored))
+			widen_column(render, args[1], name, stored, wider);
 	}
 	return NONE;
 }

@@ -274,8 +274,8 @@ column_data_type(Value column)
 }
 
 /* dbt counts unlimited text as 256 characters, and so would "widen" it to 300. */
-bool
-column_can_expand_to(Value column, Value other)
+static bool
+can_expand_to(Value column, Value other)
 {
 	const ColumnObject *from = require_column(column);
 	const ColumnObject *to = require_column(other);
@@ -398,7 +398,7 @@ method_string_size(Render *render, const Value *args)
 static Value
 method_can_expand_to(Render *render, const Value *args)
 {
-	return value_bool(column_can_expand_to(args[0], args[1]));
+	return value_bool(can_expand_to(args[0], args[1]));
 }
 
 static Value

@@ -23,9 +23,6 @@ extern const char *column_translate_type(const char *label);
 /* A column that knows only the name of its type. */
 extern Value column_create(const char *name, const char *type);
 
-/* Whether both hold text, and the other's may be longer. */
-extern bool column_can_expand_to(Value column, Value other);
-
 /* api.Column */
 extern Value column_class_value(void);
 

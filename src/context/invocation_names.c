@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "context/names.h"
+#include "context/record.h"
 #include "miscadmin.h"
 #include "postmaster/postmaster.h"
 #include "value/datetime.h"
@@ -138,6 +139,25 @@ make_invocation_args(Context *context)
 	if (options->threads > 0)
 		dict_set(fields, "threads", value_int(options->threads));
 	return fields;
+}
+
+/* dbt does not document this object; these are the fields that packages are known to read. */
+Value
+runtime_config_value(Context *context)
+{
+	const Package *root = manifest_root(context->spec.manifest);
+	Value arguments = make_invocation_args(context);
+	Value vars = value_dict();
+	Value fields = value_dict();
+
+	dict_update(vars, value_copy(dict_get(root->settings, "vars")));
+	dict_set(fields, "project_name", value_string(root->name));
+	dict_set(fields, "target_name", value_string(context->spec.invocation->target.name));
+	dict_set(fields, "threads", value_int(context->spec.invocation->target.threads));
+	dict_set(fields, "args", record_create(arguments, NULL));
+	dict_set(fields, "cli_vars", dict_get(arguments, "vars"));
+	dict_set(fields, "vars", record_create(vars, NULL));
+	return record_create(fields, NULL);
 }
 
 static Value

@@ -84,6 +84,9 @@ extern void namespace_offer_names(const Context *context, Suggestion *suggestion
 /* adapter_database.c: the function of that name, or undefined. */
 extern Value adapter_database_function(const Context *context, const char *name);
 
+/* invocation_names.c: adapter.config and ref.config. */
+extern Value runtime_config_value(Context *context);
+
 /* statement.c */
 extern Value statement_execute(Render *render, const Value *args);
 extern Value statement_add_query(Render *render, const Value *args);

@@ -195,8 +195,24 @@ call_doc(Render *render, const Value *args)
 	return dict_get(doc, "block_contents");
 }
 
+static Value
+ref_get_attribute(Context *context, const char *name)
+{
+	return strcmp(name, "config") == 0 ? runtime_config_value(context) : UNDEFINED;
+}
+
+static const Builtin ref_call = {"ref", "*names, **options", call_ref};
+static const Builtin ref_functions[] = {{NULL}};
+static const FunctionGroup ref_group = {"ref", ref_functions, &ref_call, ref_get_attribute};
+
+static Value
+make_ref(Context *context)
+{
+	return function_group_value(&ref_group, context);
+}
+
 const ContextName reference_names[] = {
-    {{"ref", "*names, **options", call_ref}, MACRO_PHASES},
+    {{"ref"}, MACRO_PHASES, make_ref},
     {{"source", "source_name, table_name", call_source}, MACRO_PHASES},
     {{"function", "*names", call_function}, MACRO_PHASES},
     {{"metric", "*names", call_metric}, MACRO_PHASES},
