@@ -3,20 +3,7 @@
 -- 1. Tables, which only the extension reads and writes
 -- 2. Projects, files and targets
 -- 3. The parsed project
--- 4. History-- Snapshots keep history that cannot be rebuilt, so each has a trigger that guards it.
-CREATE FUNCTION xform.refuse_snapshot_truncate() RETURNS trigger
-    AS 'MODULE_PATHNAME', 'xform_refuse_snapshot_truncate' LANGUAGE C;
-COMMENT ON FUNCTION xform.refuse_snapshot_truncate IS 'the guard trigger of a snapshot table';
-
-CREATE FUNCTION xform.refuse_snapshot_drop() RETURNS event_trigger
-    AS 'MODULE_PATHNAME', 'xform_refuse_snapshot_drop' LANGUAGE C
-    SET search_path = pg_catalog, pg_temp;
-COMMENT ON FUNCTION xform.refuse_snapshot_drop IS 'refuses to drop a table that has that trigger';
-
-CREATE EVENT TRIGGER xform_snapshot_guard ON sql_drop EXECUTE FUNCTION xform.refuse_snapshot_drop();
-COMMENT ON EVENT TRIGGER xform_snapshot_guard IS 'keeps snapshot tables from being dropped';
-
-
+-- 4. History
 -- 5. Commands that run
 -- 6. Commands that change nothing
 -- 7. Privileges
@@ -356,6 +343,19 @@ BEGIN ATOMIC
     SELECT f.path, f.content FROM xform.run_files f WHERE f.run_id = xform_code.run_id;
 END;
 COMMENT ON FUNCTION xform_code IS 'the files that a run used';
+
+-- Snapshots keep history that cannot be rebuilt, so each has a trigger that guards it.
+CREATE FUNCTION xform.refuse_snapshot_truncate() RETURNS trigger
+    AS 'MODULE_PATHNAME', 'xform_refuse_snapshot_truncate' LANGUAGE C;
+COMMENT ON FUNCTION xform.refuse_snapshot_truncate IS 'the guard trigger of a snapshot table';
+
+CREATE FUNCTION xform.refuse_snapshot_drop() RETURNS event_trigger
+    AS 'MODULE_PATHNAME', 'xform_refuse_snapshot_drop' LANGUAGE C
+    SET search_path = pg_catalog, pg_temp;
+COMMENT ON FUNCTION xform.refuse_snapshot_drop IS 'refuses to drop a table that has that trigger';
+
+CREATE EVENT TRIGGER xform_snapshot_guard ON sql_drop EXECUTE FUNCTION xform.refuse_snapshot_drop();
+COMMENT ON EVENT TRIGGER xform_snapshot_guard IS 'keeps snapshot tables from being dropped';
 
 
 -- 5. Commands that run
