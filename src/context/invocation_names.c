@@ -141,6 +141,25 @@ make_invocation_args(Context *context)
 	return fields;
 }
 
+static Value
+describe_packages(const Manifest *manifest)
+{
+	Value packages = value_dict();
+	ListCell *cell;
+
+	foreach(cell, manifest->packages)
+	{
+		const Package *package = lfirst(cell);
+		Value version = dict_get(package->settings, "version");
+		Value fields = value_dict();
+
+		dict_set(fields, "project_name", value_string(package->name));
+		dict_set(fields, "version", value_is_absent(version) ? NONE : value_to_string(version));
+		dict_set(packages, package->name, record_create(fields, NULL));
+	}
+	return packages;
+}
+
 /* dbt does not document this object; these are the fields that packages are known to read. */
 Value
 runtime_config_value(Context *context)
@@ -157,6 +176,7 @@ runtime_config_value(Context *context)
 	dict_set(fields, "args", record_create(arguments, NULL));
 	dict_set(fields, "cli_vars", dict_get(arguments, "vars"));
 	dict_set(fields, "vars", record_create(vars, NULL));
+	dict_set(fields, "dependencies", describe_packages(context->spec.manifest));
 	return record_create(fields, NULL);
 }
 

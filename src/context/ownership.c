@@ -15,18 +15,35 @@
 #include "context/ownership.h"
 #include "context/relation.h"
 #include "context/statement.h"
+#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
 typedef struct OwnRelation
 {
 	Oid relid;
-	const char *saved_name; /* NULL while the registry does not have it */
+	Oid saved_schema; /* invalid while the registry does not have it */
+	NameData saved_name;
 	BuiltRelation built;
 } OwnRelation;
 
 static Context *watching_context = NULL;
 static object_access_hook_type previous_hook = NULL;
 
+/* Whether the relation's name is not the saved one; if so, it is taken as saved now. */
+static bool
+refresh_name(OwnRelation *own)
+{
+	Oid schema = get_rel_namespace(own->relid);
+	char *name = get_rel_name(own->relid);
+	bool changed = schema != own->saved_schema || namestrcmp(&own->saved_name, name) != 0;
+
+	own->saved_schema = schema;
+	namestrcpy(&own->saved_name, name);
+	pfree(name);
+	return changed;
+}
+
+/* Built is the relation's entry in the registry, or NULL if it is to get one. */
 static void
 follow_relation(Context *context, Oid relid, const BuiltRelation *built)
 {
@@ -37,10 +54,8 @@ follow_relation(Context *context, Oid relid, const BuiltRelation *built)
 	own->relid = relid;
 	if (built != NULL)
 	{
-		RelationName name = relation_of_oid(relid);
-
 		own->built = *built;
-		own->saved_name = relation_render(&name);
+		refresh_name(own);
 	}
 	else
 		own->built = (BuiltRelation){
@@ -77,20 +92,11 @@ save_changed_names(Context *context)
 	foreach(cell, context->own_relations)
 	{
 		OwnRelation *own = lfirst(cell);
-		RelationName name;
-		const char *present_name;
 
 		if (!needs_registry(own->relid))
-		{
 			context->own_relations = foreach_delete_current(context->own_relations, cell);
-			continue;
-		}
-		name = relation_of_oid(own->relid);
-		present_name = relation_render(&name);
-		if (own->saved_name != NULL && strcmp(own->saved_name, present_name) == 0)
-			continue;
-		registry_save(own->relid, &own->built);
-		own->saved_name = MemoryContextStrdup(context->memory, present_name);
+		else if (refresh_name(own))
+			registry_save(own->relid, &own->built);
 	}
 }
 

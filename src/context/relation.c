@@ -36,6 +36,16 @@ append_quoted(StringInfo out, const char *identifier)
 	appendStringInfoChar(out, '"');
 }
 
+/* Names are made by the thousand, and a buffer is many times their size. */
+static char *
+take_text(StringInfo buffer)
+{
+	char *text = pnstrdup(buffer->data, buffer->len);
+
+	pfree(buffer->data);
+	return text;
+}
+
 char *
 relation_quote(const char *identifier)
 {
@@ -43,7 +53,7 @@ relation_quote(const char *identifier)
 
 	initStringInfo(&out);
 	append_quoted(&out, identifier);
-	return out.data;
+	return take_text(&out);
 }
 
 /* Whether the text, without quotes, would read as one identifier or keyword. */
@@ -187,7 +197,7 @@ relation_render(const RelationName *name)
 
 	initStringInfo(&out);
 	append_name(&out, name);
-	return out.data;
+	return take_text(&out);
 }
 
 static void
