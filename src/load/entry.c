@@ -60,7 +60,8 @@ entry_text(Entry mapping, const char *key)
 void
 entry_put(Value into, const char *key, Entry entry)
 {
-	dict_put(into, value_string(key), entry.value)->line = entry.place.line;
+	dict_put(into, value_string(key), value_is_absent(entry.value) ? NONE : entry.value)->line =
+	    entry.place.line;
 }
 
 void

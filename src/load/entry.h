@@ -16,7 +16,7 @@ extern Entry entry_at(Entry list, int index);
 /* NULL unless the key holds text. */
 extern const char *entry_text(Entry mapping, const char *key);
 
-/* Sets a key of a dict, and remembers the line. */
+/* Sets a key of a dict, to none if the entry is missing, and remembers the line. */
 extern void entry_put(Value into, const char *key, Entry entry);
 
 /* Copies these keys, whose array ends with NULL, to a dict, where the mapping sets them. */

@@ -8,6 +8,7 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 #include "value/datetime.h"
+#include "value/text.h"
 #include "value/yaml.h"
 
 typedef struct Warning
@@ -80,7 +81,8 @@ read_yaml(void *arg)
 Entry
 loader_read_yaml(Loader *loader, const char *path, const char *text)
 {
-	Entry document = {value_string(text), {path, 1}};
+	/* As in dbt, a block of text at the end of the file has no final newline. */
+	Entry document = {string_strip(value_string(text), NONE, STRIP_RIGHT), {path, 1}};
 
 	if (!problems_catch(loader->problems, read_yaml, &document))
 		document.value = UNDEFINED;

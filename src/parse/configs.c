@@ -183,8 +183,9 @@ read_config(Loader *loader, ResourceType type, Entry given, Value unrendered, bo
 
 		if (has_folders && is_subfolder(member))
 			continue;
-		dict_set(config.unrendered, name,
-		         as_written.kind != VALUE_UNDEFINED ? as_written : member->value);
+		if (as_written.kind == VALUE_UNDEFINED)
+			as_written = value_is_absent(member->value) ? NONE : member->value;
+		dict_set(config.unrendered, name, as_written);
 		read_setting(loader, type, &config, canonical_key(name), entry_member(given, member));
 	}
 	return config;

@@ -72,6 +72,22 @@ read_property_files(Parser *parser)
 	finish_drafts(parser);
 }
 
+static void
+add_inferred_properties(const Parser *parser)
+{
+	ListCell *cell;
+
+	foreach(cell, parser->drafts)
+	{
+		Draft *draft = lfirst(cell);
+
+		if (draft->node.type == RESOURCE_MODEL)
+			columns_infer_primary_key(draft);
+		else if (draft->node.type == RESOURCE_SEMANTIC_MODEL)
+			semantic_note_relation(draft);
+	}
+}
+
 Manifest *
 parse_project(const List *files, const Invocation *invocation, Problems *problems)
 {
@@ -93,10 +109,8 @@ parse_project(const List *files, const Invocation *invocation, Problems *problem
 	for_each_package(parser, naming_find_macros);
 	for_each_package(parser, code_read);
 	read_property_files(parser);
-	foreach(cell, parser->drafts)
-		if (((Draft *) lfirst(cell))->node.type == RESOURCE_MODEL)
-			columns_infer_primary_key(lfirst(cell));
 	links_add_nodes(parser);
+	add_inferred_properties(parser);
 	links_check_cycles(parser);
 	checks_run(parser);
 	if (problems->messages == NIL)

@@ -10,40 +10,46 @@
 
 static const char *const configs_outside[] = {"meta", "docs", "group", "contract", "access", NULL};
 
-static List *
-drafts_of_package(const List *drafts, const PackageParser *owner)
+/* Higher is better. */
+static int
+rank_namesake(const Properties *properties, Draft *draft)
 {
-	List *kept = NIL;
-	ListCell *cell;
+	bool is_own = draft->owner == properties->owner;
 
-	foreach(cell, drafts)
-		if (((Draft *) lfirst(cell))->owner == owner)
-			kept = lappend(kept, lfirst(cell));
-	return kept;
+	draft_configure(draft);
+	if (is_own)
+		return draft_is_enabled(draft) ? 4 : 2;
+	if (!draft_is_enabled(draft))
+		return 0;
+	return draft->owner == linitial(draft->owner->parser->packages) &&
+	               draft->properties_place.path == NULL
+	           ? 3
+	           : 1;
 }
 
 /*
- * The node that properties of this name describe, or NULL: the package's own before another's, and
- * an enabled one before its disabled namesakes.
+ * The node that properties of this name describe, or NULL.  That is the package's own, unless the
+ * root project has disabled it for one of its own, and has not described that.
  */
 Draft *
 patches_find(const Properties *properties, const char *name, ResourceType type)
 {
 	List *named = parser_find_drafts(properties->owner->parser, name, 1 << type);
-	List *own = list_length(named) > 1 ? drafts_of_package(named, properties->owner) : NIL;
-	List *candidates = own != NIL ? own : named;
+	Draft *best = NULL;
+	int best_rank = -1;
 	ListCell *cell;
 
-	if (list_length(candidates) > 1)
+	foreach(cell, named)
 	{
-		foreach(cell, candidates)
+		int rank = list_length(named) > 1 ? rank_namesake(properties, lfirst(cell)) : 0;
+
+		if (rank > best_rank)
 		{
-			draft_configure(lfirst(cell));
-			if (draft_is_enabled(lfirst(cell)))
-				return lfirst(cell);
+			best = lfirst(cell);
+			best_rank = rank;
 		}
 	}
-	return candidates != NIL ? linitial(candidates) : NULL;
+	return best;
 }
 
 void

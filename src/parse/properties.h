@@ -87,6 +87,7 @@ extern void generic_tests_read(const TestTarget *target, Entry holder, const Lis
 
 /* semantic.c */
 extern const Field metric_fields[];
+extern void semantic_note_relation(Draft *draft);
 extern void semantic_read_model(const Properties *properties);
 
 #endif

@@ -6,6 +6,8 @@
 #include "postgres.h"
 
 #include "parse/properties.h"
+#include "value/number.h"
+#include "value/text.h"
 
 static const char *const configs_outside[] = {"meta", "tags", "group", NULL};
 
@@ -21,6 +23,14 @@ static const Field metric_input_fields[] = {
     {"offset_to_grain", SHAPE_ANY, "null"}, {NULL},
 };
 
+static const Field cumulative_fields[] = {
+    {"window", SHAPE_TEXT, "null"},
+    {"grain_to_date", SHAPE_TEXT, "null"},
+    {"period_agg", SHAPE_TEXT, "\"first\""},
+    {"metric", SHAPE_ANY, "null"},
+    {NULL},
+};
+
 static const Field type_params_fields[] = {
     {"measure", SHAPE_ANY, "null"},
     {"input_measures", SHAPE_LIST, "[]"},
@@ -31,7 +41,7 @@ static const Field type_params_fields[] = {
     {"grain_to_date", SHAPE_ANY, "null"},
     {"metrics", SHAPE_LIST, "[]"},
     {"conversion_type_params", SHAPE_MAP, "null"},
-    {"cumulative_type_params", SHAPE_MAP, "null"},
+    {"cumulative_type_params", SHAPE_MAP, "null", NULL, cumulative_fields},
     {"metric_aggregation_params", SHAPE_MAP, "null"},
     {"fill_nulls_with", SHAPE_ANY, "null"},
     {"join_to_timespine", SHAPE_BOOL, "false"},
@@ -70,11 +80,19 @@ static const Field entity_fields[] = {
     {NULL},
 };
 
+static const Field time_fields[] = {
+    {"time_granularity", SHAPE_TEXT, "null"},
+    {"validity_params", SHAPE_MAP, "null"},
+    {NULL},
+};
+
 static const Field dimension_fields[] = {
     ELEMENT_FIELDS,
     {"type", SHAPE_TEXT | SHAPE_REQUIRED},
     {"is_partition", SHAPE_BOOL, "false"},
-    {"type_params", SHAPE_MAP, "null"},
+    {"type_params", SHAPE_MAP, "null", NULL, time_fields},
+    {"metadata", SHAPE_ANY, "null"},
+    {"datatype", SHAPE_ANY, "null"},
     {NULL},
 };
 
@@ -142,6 +160,23 @@ where_filters(Value conditions)
 	return list_count(filters) > 0 ? dict_with("where_filters", filters) : NONE;
 }
 
+/* Turns "30 days", under that key, into a count and a granularity. */
+static void
+split_window(Value holder, const char *key)
+{
+	Value text = dict_get(holder, key);
+	Value words = text.kind == VALUE_STRING ? string_split(text, NONE, -1) : UNDEFINED;
+	Value count = list_count(words) == 2 ? value_try_integer(list_items(words)[0], 10) : UNDEFINED;
+	Value window;
+
+	if (count.kind != VALUE_INT)
+		return;
+	window = dict_with("count", count);
+	dict_set(window, "granularity",
+	         string_strip(string_lower(list_items(words)[1]), value_string("s"), STRIP_RIGHT));
+	dict_set(holder, key, window);
+}
+
 /* A measure or metric as another's input, where a bare name will do; none if there is none. */
 static Value
 read_input(Loader *loader, Entry input, const Field *fields)
@@ -152,6 +187,7 @@ read_input(Loader *loader, Entry input, const Field *fields)
 	if (input.value.kind != VALUE_DICT)
 		return NONE;
 	dict_set(input.value, "filter", where_filters(dict_get(input.value, "filter")));
+	split_window(input.value, "offset_window");
 	return input.value;
 }
 
@@ -220,6 +256,8 @@ read_type_params(Draft *draft, Entry metric)
 	Value measures;
 
 	entry_check(draft->owner->loader, params, type_params_fields);
+	split_window(params.value, "window");
+	split_window(dict_get(params.value, "cumulative_type_params"), "window");
 	measures = dict_get(params.value, "input_measures");
 	use_measure(draft, params, "measure", measures);
 	use_measure(draft, entry_get(params, "conversion_type_params"), "base_measure", measures);
@@ -264,6 +302,10 @@ create_metric_of_measure(const Properties *properties, Entry measure, bool enabl
 	Entry metric = {value_dict(), measure.place};
 
 	entry_copy_keys(metric.value, measure, keys);
+	if (entry_text(metric, "description") == NULL)
+		dict_set(
+		    metric.value, "description",
+		    value_string(psprintf("Metric created from measure %s", entry_text(measure, "name"))));
 	dict_set(metric.value, "type_params", dict_with("measure", dict_get(measure.value, "name")));
 	dict_set(metric.value, "config", dict_with("enabled", value_bool(enabled)));
 	entry_check(properties->owner->loader, metric, metric_fields);
@@ -298,6 +340,23 @@ static void
 read_semantic_model(const Properties *properties)
 {
 	create_semantic_model(properties, properties->entry);
+}
+
+/* Once a semantic model is linked, it shows the relation of its model. */
+void
+semantic_note_relation(Draft *draft)
+{
+	const Resource *model = draft->node.parents != NIL ? linitial(draft->node.parents) : NULL;
+	Value relation;
+
+	if (model == NULL)
+		return;
+	relation = dict_with("alias", value_string(model->alias));
+	dict_set(relation, "schema_name", value_string(model->schema));
+	dict_set(relation, "database", value_string(model->database));
+	dict_set(relation, "relation_name",
+	         node_has_relation(model) ? value_string(node_relation_name(model)) : NONE);
+	draft_set(draft, "node_relation", relation);
 }
 
 /* The entities or dimensions that a model's columns declare, and its derived ones. */
