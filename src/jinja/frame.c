@@ -139,14 +139,14 @@ frame_raise_undefined(const Frame *frame, const char *name)
 	Suggestion suggestion = {.wanted = name};
 	const char *hint = NULL;
 
-	if (settings->offer_names != NULL)
-		settings->offer_names(settings->host, &suggestion);
-	catalog_offer(&jinja_globals, &suggestion);
 	for (; frame != NULL; frame = frame->outer)
 	{
 		for (const Scope *scope = frame->layout->scopes; scope && !hint; scope = scope->sibling)
 			hint = offer_variables(scope, &suggestion);
 	}
+	if (settings->offer_names != NULL)
+		settings->offer_names(settings->host, &suggestion);
+	catalog_offer(&jinja_globals, &suggestion);
 	if (hint == NULL && suggestion.closest != NULL && strcmp(suggestion.closest, name) != 0)
 		hint = suggestion_hint(&suggestion);
 	runtime_raise_with_hint(FAULT_UNDEFINED, hint, "\"%s\" is undefined", name);
