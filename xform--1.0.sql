@@ -6,7 +6,9 @@
 -- 4. History
 -- 5. Commands that run
 -- 6. Commands that change nothing
--- 7. Privileges
+-- 7. Schedules
+-- 8. Monitoring
+-- 9. Privileges
 
 \echo Use "CREATE EXTENSION xform" to load this file. \quit
 
@@ -30,6 +32,13 @@ COMMENT ON SCHEMA xform IS 'dbt projects and their history';
 CREATE FUNCTION xform.cluster_id() RETURNS bigint
     AS 'MODULE_PATHNAME', 'xform_cluster_id' LANGUAGE C STABLE;
 COMMENT ON FUNCTION xform.cluster_id IS 'the system identifier, within which role OIDs hold';
+
+CREATE FUNCTION xform.database_id() RETURNS text
+    LANGUAGE sql STABLE
+    RETURN (SELECT xform.cluster_id() || '/' || oid
+              FROM pg_catalog.pg_database
+             WHERE datname = current_database());
+COMMENT ON FUNCTION xform.database_id IS 'what tells this database from any copy of it';
 
 CREATE TABLE xform.stored_projects (
     name text PRIMARY KEY CONSTRAINT name_is_not_empty CHECK (name <> ''),
@@ -103,12 +112,15 @@ CREATE TABLE xform.stored_runs (
     code_hash text,
     git_commit text,
     command_line text NOT NULL,
+    scope text NOT NULL,        -- the command and its selection
     target text NOT NULL,
     vars jsonb NOT NULL,
-    mode text NOT NULL,
+    schedule text,
     retry_of bigint,
     invocation_id uuid NOT NULL,
     pid integer NOT NULL,
+    board bigint,               -- its shared memory; NULL for an inline run
+    critical_path text[],
     message text
 );
 CREATE INDEX ON xform.stored_runs (project, run_id);
@@ -130,7 +142,66 @@ CREATE TABLE xform.stored_results (
     details jsonb,
     PRIMARY KEY (run_id, unique_id)
 );
+CREATE INDEX ON xform.stored_results (unique_id, run_id)
+    WHERE status = 'success' AND resource_type IN ('model', 'seed', 'snapshot');
 COMMENT ON TABLE xform.stored_results IS 'private; see xform.results';
+
+CREATE TABLE xform.stored_schedules (
+    project text REFERENCES xform.stored_projects ON UPDATE CASCADE ON DELETE CASCADE,
+    name text CONSTRAINT name_is_not_empty CHECK (name <> ''),
+    schedule text NOT NULL,
+    steps text[] NOT NULL,
+    target text,
+    timezone text NOT NULL,
+    timeout interval CONSTRAINT timeout_is_positive CHECK (timeout > '0'),
+    retries integer NOT NULL DEFAULT 0
+        CONSTRAINT retries_is_0_to_20 CHECK (retries BETWEEN 0 AND 20),
+    retry_delay interval NOT NULL DEFAULT '1 minute'
+        CONSTRAINT retry_delay_is_1_second_to_1_day CHECK (retry_delay BETWEEN '1 second' AND '1 day'),
+    paused boolean NOT NULL DEFAULT false,
+    home text NOT NULL DEFAULT xform.database_id(),
+    next_run_at timestamptz NOT NULL,
+    requested boolean NOT NULL DEFAULT false,
+
+    -- The latest attempt
+    pid integer,
+    attempt integer NOT NULL DEFAULT 0,
+    step integer,
+    step_started_at timestamptz,
+    retry_at timestamptz,
+    last_started_at timestamptz,
+    last_finished_at timestamptz,
+    last_status text,
+    last_message text,
+    CONSTRAINT one_schedule_of_each_name PRIMARY KEY (project, name)
+);
+COMMENT ON TABLE xform.stored_schedules IS 'private; see xform.schedules';
+
+CREATE TABLE xform.stored_alerts (
+    alert_id bigserial PRIMARY KEY,
+    project text NOT NULL REFERENCES xform.stored_projects ON UPDATE CASCADE ON DELETE CASCADE,
+    target text NOT NULL,
+    kind text NOT NULL,
+    subject text NOT NULL,
+    message text NOT NULL,
+    run_id bigint,
+    occurrences integer NOT NULL DEFAULT 1,
+    opened_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    last_seen_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    closed_at timestamptz
+);
+CREATE UNIQUE INDEX ON xform.stored_alerts (project, target, kind, md5(subject))
+    WHERE closed_at IS NULL;
+COMMENT ON TABLE xform.stored_alerts IS 'private; see xform.alerts';
+
+CREATE TABLE xform.stored_source_columns (
+    project text NOT NULL REFERENCES xform.stored_projects ON UPDATE CASCADE ON DELETE CASCADE,
+    target text NOT NULL,
+    relation text NOT NULL,
+    columns text[] NOT NULL
+);
+CREATE INDEX ON xform.stored_source_columns (project, target, relation);
+COMMENT ON TABLE xform.stored_source_columns IS 'private; the sources as runs last saw them';
 
 SELECT pg_catalog.pg_extension_config_dump('xform.stored_projects', '');
 SELECT pg_catalog.pg_extension_config_dump('xform.stored_files', '');
@@ -141,6 +212,10 @@ SELECT pg_catalog.pg_extension_config_dump('xform.stored_contents', '');
 SELECT pg_catalog.pg_extension_config_dump('xform.stored_runs', '');
 SELECT pg_catalog.pg_extension_config_dump('xform.stored_runs_run_id_seq', '');
 SELECT pg_catalog.pg_extension_config_dump('xform.stored_results', '');
+SELECT pg_catalog.pg_extension_config_dump('xform.stored_schedules', '');
+SELECT pg_catalog.pg_extension_config_dump('xform.stored_alerts', '');
+SELECT pg_catalog.pg_extension_config_dump('xform.stored_alerts_alert_id_seq', '');
+SELECT pg_catalog.pg_extension_config_dump('xform.stored_source_columns', '');
 
 
 -- 2. Projects, files and targets
@@ -294,13 +369,22 @@ CREATE FUNCTION xform.run_is_alive(
     AS 'MODULE_PATHNAME', 'xform_run_is_alive' LANGUAGE C STRICT;
 COMMENT ON FUNCTION xform.run_is_alive IS 'whether the process that started a run still exists';
 
+CREATE FUNCTION xform.is_failure(
+    status text
+) RETURNS boolean
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    RETURN status IN ('error', 'fail', 'runtime error', 'partial success');
+COMMENT ON FUNCTION xform.is_failure IS 'whether a node with this status fails its run';
+
 CREATE VIEW xform.runs WITH (security_barrier) AS
 SELECT run_id, project, command,
        CASE WHEN status = 'running' AND NOT xform.run_is_alive(pid, started_at) THEN 'interrupted'
             ELSE status
        END AS status,
        started_at, finished_at, code_hash, git_commit, finished_at - started_at AS duration,
-       command_line, target, vars, mode, retry_of, invocation_id, message
+       command_line, target, vars,
+       CASE WHEN board IS NULL THEN 'inline' ELSE 'workers' END AS mode,
+       schedule, retry_of, invocation_id, critical_path, message
   FROM xform.stored_runs
  WHERE project IN (SELECT name FROM xform.projects);
 COMMENT ON VIEW xform.runs IS 'every run of the projects in xform.projects';
@@ -388,6 +472,7 @@ CREATE FUNCTION xform_build(
     event_time_end text DEFAULT NULL,
     store_failures boolean DEFAULT NULL,
     adopt boolean DEFAULT NULL,
+    check_freshness boolean DEFAULT NULL,
     threads integer DEFAULT NULL,
     fail_fast boolean DEFAULT NULL,
     project text DEFAULT NULL,
@@ -399,7 +484,8 @@ CREATE FUNCTION xform_build(
     warn_error_options text DEFAULT NULL,
     quiet boolean DEFAULT NULL,
     mode text DEFAULT NULL,
-    on_failure text DEFAULT NULL
+    on_failure text DEFAULT NULL,
+    detach boolean DEFAULT NULL
 ) RETURNS xform.summary
     AS 'MODULE_PATHNAME' LANGUAGE C;
 COMMENT ON FUNCTION xform_build IS 'dbt build: seeds, models, snapshots and their tests, in order';
@@ -414,6 +500,7 @@ CREATE FUNCTION xform_run(
     event_time_start text DEFAULT NULL,
     event_time_end text DEFAULT NULL,
     adopt boolean DEFAULT NULL,
+    check_freshness boolean DEFAULT NULL,
     threads integer DEFAULT NULL,
     fail_fast boolean DEFAULT NULL,
     project text DEFAULT NULL,
@@ -425,7 +512,8 @@ CREATE FUNCTION xform_run(
     warn_error_options text DEFAULT NULL,
     quiet boolean DEFAULT NULL,
     mode text DEFAULT NULL,
-    on_failure text DEFAULT NULL
+    on_failure text DEFAULT NULL,
+    detach boolean DEFAULT NULL
 ) RETURNS xform.summary
     AS 'MODULE_PATHNAME' LANGUAGE C;
 COMMENT ON FUNCTION xform_run IS 'dbt run: models';
@@ -450,7 +538,8 @@ CREATE FUNCTION xform_test(
     warn_error_options text DEFAULT NULL,
     quiet boolean DEFAULT NULL,
     mode text DEFAULT NULL,
-    on_failure text DEFAULT NULL
+    on_failure text DEFAULT NULL,
+    detach boolean DEFAULT NULL
 ) RETURNS xform.summary
     AS 'MODULE_PATHNAME' LANGUAGE C;
 COMMENT ON FUNCTION xform_test IS 'dbt test: data tests and unit tests';
@@ -473,7 +562,8 @@ CREATE FUNCTION xform_seed(
     warn_error_options text DEFAULT NULL,
     quiet boolean DEFAULT NULL,
     mode text DEFAULT NULL,
-    on_failure text DEFAULT NULL
+    on_failure text DEFAULT NULL,
+    detach boolean DEFAULT NULL
 ) RETURNS xform.summary
     AS 'MODULE_PATHNAME' LANGUAGE C;
 COMMENT ON FUNCTION xform_seed IS 'dbt seed: CSV files into tables';
@@ -484,6 +574,7 @@ CREATE FUNCTION xform_snapshot(
     selector text DEFAULT NULL,
     empty boolean DEFAULT NULL,
     adopt boolean DEFAULT NULL,
+    check_freshness boolean DEFAULT NULL,
     threads integer DEFAULT NULL,
     fail_fast boolean DEFAULT NULL,
     project text DEFAULT NULL,
@@ -495,7 +586,8 @@ CREATE FUNCTION xform_snapshot(
     warn_error_options text DEFAULT NULL,
     quiet boolean DEFAULT NULL,
     mode text DEFAULT NULL,
-    on_failure text DEFAULT NULL
+    on_failure text DEFAULT NULL,
+    detach boolean DEFAULT NULL
 ) RETURNS xform.summary
     AS 'MODULE_PATHNAME' LANGUAGE C;
 COMMENT ON FUNCTION xform_snapshot IS 'dbt snapshot: record what changed in the sources';
@@ -515,7 +607,8 @@ CREATE FUNCTION xform_freshness(
     warn_error_options text DEFAULT NULL,
     quiet boolean DEFAULT NULL,
     mode text DEFAULT NULL,
-    on_failure text DEFAULT NULL
+    on_failure text DEFAULT NULL,
+    detach boolean DEFAULT NULL
 ) RETURNS xform.summary
     AS 'MODULE_PATHNAME' LANGUAGE C;
 COMMENT ON FUNCTION xform_freshness IS 'dbt source freshness: the age of each source';
@@ -534,7 +627,8 @@ CREATE FUNCTION xform_retry(
     warn_error_options text DEFAULT NULL,
     quiet boolean DEFAULT NULL,
     mode text DEFAULT NULL,
-    on_failure text DEFAULT NULL
+    on_failure text DEFAULT NULL,
+    detach boolean DEFAULT NULL
 ) RETURNS xform.summary
     AS 'MODULE_PATHNAME' LANGUAGE C;
 COMMENT ON FUNCTION xform_retry IS 'dbt retry: what the last run failed or skipped';
@@ -551,7 +645,8 @@ CREATE FUNCTION xform_run_operation(
     warn_error_options text DEFAULT NULL,
     quiet boolean DEFAULT NULL,
     mode text DEFAULT NULL,
-    on_failure text DEFAULT NULL
+    on_failure text DEFAULT NULL,
+    detach boolean DEFAULT NULL
 ) RETURNS xform.summary
     AS 'MODULE_PATHNAME' LANGUAGE C;
 COMMENT ON FUNCTION xform_run_operation IS 'dbt run-operation: call a macro';
@@ -562,10 +657,24 @@ CREATE FUNCTION xform_execute(
     env jsonb DEFAULT NULL,
     quiet boolean DEFAULT NULL,
     mode text DEFAULT NULL,
-    on_failure text DEFAULT NULL
+    on_failure text DEFAULT NULL,
+    detach boolean DEFAULT NULL
 ) RETURNS xform.summary
     AS 'MODULE_PATHNAME' LANGUAGE C;
 COMMENT ON FUNCTION xform_execute IS 'any of these commands, from its dbt command line';
+
+CREATE FUNCTION xform_wait(
+    run_id bigint,
+    on_failure text DEFAULT NULL
+) RETURNS xform.summary
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION xform_wait IS 'wait until a run has ended';
+
+CREATE FUNCTION xform_cancel(
+    run_id bigint
+) RETURNS boolean
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+COMMENT ON FUNCTION xform_cancel IS 'stop a run; false if it was not running';
 
 
 -- 6. Commands that change nothing
@@ -630,19 +739,169 @@ CREATE FUNCTION xform_show(
 COMMENT ON FUNCTION xform_show IS 'dbt show: the first rows of a node, or of inline SQL';
 
 
--- 7. Privileges
+-- 7. Schedules
+
+CREATE FUNCTION xform.launcher_is_alive() RETURNS boolean
+    AS 'MODULE_PATHNAME', 'xform_launcher_is_alive' LANGUAGE C;
+COMMENT ON FUNCTION xform.launcher_is_alive IS 'whether the scheduler is running on this server';
+
+CREATE FUNCTION xform.wake_launcher() RETURNS trigger
+    AS 'MODULE_PATHNAME', 'xform_wake_launcher' LANGUAGE C;
+CREATE TRIGGER wake_launcher AFTER INSERT OR UPDATE ON xform.stored_schedules
+    FOR EACH ROW EXECUTE FUNCTION xform.wake_launcher();
+
+-- A copy of the database must not go on to do what the original does, until it is told to.
+CREATE VIEW xform.schedule_queue AS
+SELECT s.*,
+       home <> xform.database_id() AS is_copy,
+       CASE WHEN home <> xform.database_id() THEN NULL
+            WHEN requested THEN 'epoch'
+            WHEN NOT paused THEN least(next_run_at, retry_at)
+       END AS due_at,
+       pid IS NOT NULL AND (home <> xform.database_id() OR
+                            NOT xform.run_is_alive(pid, last_started_at)) AS has_died
+  FROM xform.stored_schedules s;
+COMMENT ON VIEW xform.schedule_queue IS 'private; see xform.schedules';
+
+CREATE VIEW xform.schedules WITH (security_barrier) AS
+SELECT project, name, schedule, steps, target, timezone, timeout, retries, retry_delay,
+       paused OR is_copy AS paused,
+       CASE WHEN due_at = 'epoch' THEN now() ELSE due_at END AS next_run_at,
+       CASE WHEN has_died THEN 'interrupted' ELSE last_status END AS last_status,
+       last_message, last_started_at, last_finished_at,
+       (SELECT max(run_id)
+          FROM xform.stored_runs r
+         WHERE r.project = q.project AND r.schedule = q.name) AS last_run_id,
+       xform.launcher_is_alive() AS launcher_alive,
+       CASE WHEN is_copy
+            THEN 'paused because this database is a copy or a restore; set paused to false to resume'
+            WHEN pg_is_in_recovery() THEN 'waiting until this standby is promoted'
+            WHEN NOT xform.launcher_is_alive()
+            THEN 'the launcher is not running; call xform_start_scheduler()'
+            WHEN retry_at IS NOT NULL THEN format('retry %s of %s is due', attempt + 1, retries)
+       END AS note
+  FROM xform.schedule_queue q
+ WHERE project IN (SELECT name FROM xform.projects);
+COMMENT ON VIEW xform.schedules IS 'schedules; change their settings with UPDATE';
+
+CREATE FUNCTION xform.write_schedule() RETURNS trigger
+    AS 'MODULE_PATHNAME', 'xform_write_schedule' LANGUAGE C;
+CREATE TRIGGER write_schedule INSTEAD OF UPDATE OR DELETE ON xform.schedules
+    FOR EACH ROW EXECUTE FUNCTION xform.write_schedule();
+
+CREATE FUNCTION xform_schedule(
+    name text,
+    schedule text,
+    VARIADIC steps text[]
+) RETURNS timestamptz
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION xform_schedule IS 'run dbt command lines at set times; returns the first';
+
+CREATE FUNCTION xform_unschedule(
+    name text
+) RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+COMMENT ON FUNCTION xform_unschedule IS 'remove a schedule of the current project';
+
+CREATE FUNCTION xform_run_now(
+    name text
+) RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+COMMENT ON FUNCTION xform_run_now IS 'run a schedule once, even if it is paused';
+
+CREATE FUNCTION xform_start_scheduler() RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION xform_start_scheduler IS 'start the launcher, unless it is running';
+
+
+-- 8. Monitoring
+
+CREATE FUNCTION xform.running_nodes(
+    project text
+) RETURNS TABLE (run_id bigint, unique_id text, pid integer, started_at timestamptz,
+                 rows_written bigint)
+    AS 'MODULE_PATHNAME', 'xform_running_nodes' LANGUAGE C STRICT;
+COMMENT ON FUNCTION xform.running_nodes IS 'what the workers of a project are doing';
+
+CREATE VIEW xform.progress WITH (security_barrier) AS
+SELECT n.run_id, p.name AS project, n.unique_id, n.pid, n.started_at,
+       clock_timestamp() - n.started_at AS elapsed, n.rows_written
+  FROM xform.projects p, xform.running_nodes(p.name) n;
+COMMENT ON VIEW xform.progress IS 'the nodes that are running, and their rows so far';
+
+CREATE VIEW xform.alerts WITH (security_barrier) AS
+SELECT alert_id, project, nullif(target, '') AS target, kind, subject, message, run_id, occurrences,
+       opened_at, last_seen_at, closed_at
+  FROM xform.stored_alerts
+ WHERE project IN (SELECT name FROM xform.projects);
+COMMENT ON VIEW xform.alerts IS 'what needs attention; open while closed_at is NULL';
+
+CREATE VIEW xform.freshness AS
+SELECT DISTINCT ON (project, target, unique_id)
+       project, target, unique_id, name, s.status,
+       (details ->> 'max_loaded_at')::timestamptz AS max_loaded_at, s.finished_at AS checked_at,
+       make_interval(secs => (details ->> 'age')::float8) AS age, s.message, run_id
+  FROM xform.results s JOIN xform.runs USING (run_id)
+ WHERE resource_type = 'source' AND s.status <> 'skipped'
+ ORDER BY project, target, unique_id, run_id DESC;
+COMMENT ON VIEW xform.freshness IS 'the latest freshness check of each source';
+
+CREATE VIEW xform.model_stats AS
+SELECT project, target, unique_id, name, builds, last_built_at, last_duration, usual_duration,
+       round(extract(epoch FROM last_duration) / nullif(extract(epoch FROM usual_duration), 0), 2)
+           AS duration_trend,
+       last_rows, usual_rows, round(last_rows::numeric / nullif(usual_rows, 0), 2) AS rows_trend,
+       on_critical_path
+  FROM (SELECT project, target, unique_id, name, count(*) AS builds,
+               max(finished_at) AS last_built_at,
+               max(duration) FILTER (WHERE age = 1) AS last_duration,
+               percentile_disc(0.5) WITHIN GROUP (ORDER BY duration)
+                   FILTER (WHERE age BETWEEN 2 AND 11) AS usual_duration,
+               max(rows_affected) FILTER (WHERE age = 1) AS last_rows,
+               percentile_disc(0.5) WITHIN GROUP (ORDER BY rows_affected)
+                   FILTER (WHERE age BETWEEN 2 AND 11) AS usual_rows,
+               bool_or(unique_id = ANY (critical_path)) FILTER (WHERE age = 1) AS on_critical_path
+          FROM (SELECT project, target, critical_path, s.*,
+                       row_number() OVER (PARTITION BY project, target, unique_id
+                                          ORDER BY run_id DESC) AS age
+                  FROM xform.results s JOIN xform.runs USING (run_id)
+                 WHERE resource_type IN ('model', 'seed', 'snapshot') AND s.status = 'success') b
+         GROUP BY project, target, unique_id, name) stats;
+COMMENT ON VIEW xform.model_stats IS 'each latest build beside the median of the ten before it';
+
+CREATE VIEW xform.test_stats AS
+SELECT project, target, unique_id, name, count(*) AS runs,
+       count(*) FILTER (WHERE xform.is_failure(s.status)) AS failed,
+       count(*) FILTER (WHERE s.status = 'warn') AS warned,
+       round(avg(xform.is_failure(s.status)::integer), 3) AS failure_rate,
+       (array_agg(s.status ORDER BY run_id DESC))[1] AS last_status,
+       max(s.finished_at) FILTER (WHERE xform.is_failure(s.status)) AS last_failed_at,
+       avg(s.duration) AS mean_duration
+  FROM xform.results s JOIN xform.runs USING (run_id)
+ WHERE resource_type IN ('test', 'unit_test') AND s.status <> 'skipped'
+ GROUP BY project, target, unique_id, name;
+COMMENT ON VIEW xform.test_stats IS 'how often each test fails';
+
+
+-- 9. Privileges
 --
 -- The views and functions check membership of a project's owner, so everyone may use them.
 
 GRANT USAGE ON SCHEMA xform TO PUBLIC;
 GRANT SELECT, INSERT, UPDATE ON xform.projects TO PUBLIC;
 GRANT SELECT, INSERT, UPDATE, DELETE ON xform.files, xform.targets, xform.models TO PUBLIC;
+GRANT SELECT, DELETE,
+      UPDATE (name, schedule, steps, target, timezone, timeout, retries, retry_delay, paused)
+   ON xform.schedules
+   TO PUBLIC;
 GRANT SELECT
    ON xform.tests, xform.snapshots, xform.seeds, xform.sources, xform.exposures, xform.macros,
-      xform.edges, xform.runs, xform.results, xform.last_results, xform.run_files
+      xform.edges, xform.runs, xform.results, xform.last_results, xform.run_files, xform.progress,
+      xform.alerts, xform.freshness, xform.model_stats, xform.test_stats
    TO PUBLIC;
 
 -- Nobody may put these triggers on a view of their own.
 REVOKE EXECUTE
-    ON FUNCTION xform.write_project, xform.write_file, xform.write_target, xform.write_model
+    ON FUNCTION xform.write_project, xform.write_file, xform.write_target, xform.write_model,
+                xform.write_schedule, xform.wake_launcher
   FROM PUBLIC;

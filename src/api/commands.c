@@ -12,6 +12,7 @@
 #include "catalog/project.h"
 #include "run/command.h"
 #include "run/retry.h"
+#include "run/watch.h"
 
 PG_FUNCTION_INFO_V1(xform_build);
 PG_FUNCTION_INFO_V1(xform_run);
@@ -22,21 +23,30 @@ PG_FUNCTION_INFO_V1(xform_freshness);
 PG_FUNCTION_INFO_V1(xform_retry);
 PG_FUNCTION_INFO_V1(xform_run_operation);
 PG_FUNCTION_INFO_V1(xform_execute);
+PG_FUNCTION_INFO_V1(xform_wait);
+PG_FUNCTION_INFO_V1(xform_cancel);
+PG_FUNCTION_INFO_V1(xform_running_nodes);
+
+static Datum
+return_summary(FunctionCallInfo fcinfo, Value summary)
+{
+	TupleDesc columns;
+
+	get_call_result_type(fcinfo, NULL, &columns);
+	return HeapTupleGetDatum(datum_row_from_value(summary, columns));
+}
 
 static Datum
 run_with_options(FunctionCallInfo fcinfo, const Options *options)
 {
 	int64 retry_of = 0;
 	Request request;
-	TupleDesc columns;
 
 	if (options->command == COMMAND_RETRY)
 		options = retry_recall_options(project_open(options->project).name, options, &retry_of);
 	request = request_create(options);
 	request.retry_of = retry_of;
-
-	get_call_result_type(fcinfo, NULL, &columns);
-	return HeapTupleGetDatum(datum_row_from_value(command_run(&request), columns));
+	return return_summary(fcinfo, command_run(&request));
 }
 
 static Datum
@@ -124,4 +134,31 @@ xform_execute(PG_FUNCTION_ARGS)
 		               command_name(options->command)),
 		        errhint("Use SELECT * FROM %s().", function));
 	return run_with_options(fcinfo, arguments_set_options(fcinfo, 1, options));
+}
+
+Datum
+xform_wait(PG_FUNCTION_ARGS)
+{
+	const Options *options = arguments_set_options(fcinfo, 1, options_create(COMMAND_RUN));
+
+	if (PG_ARGISNULL(0))
+		PG_RETURN_NULL();
+	return return_summary(fcinfo, command_wait(PG_GETARG_INT64(0), options));
+}
+
+Datum
+xform_cancel(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(watch_cancel(PG_GETARG_INT64(0)));
+}
+
+Datum
+xform_running_nodes(PG_FUNCTION_ARGS)
+{
+	Value rows = watch_running_nodes(text_to_cstring(PG_GETARG_TEXT_PP(0)));
+
+	InitMaterializedSRF(fcinfo, 0);
+	list_each(row, rows)
+		arguments_return_row(fcinfo, *row);
+	return (Datum) 0;
 }

@@ -1,6 +1,6 @@
 /*
  * triggers.c
- *		Writing through the views xform.projects, files, targets and models.
+ *		Writing through the views xform.projects, files, targets, models and schedules.
  *
  * A view's WHERE clause does not filter inserts, so each trigger opens the project, which checks
  * the user's rights.
@@ -15,12 +15,15 @@
 
 #include "base/datum.h"
 #include "catalog/files.h"
+#include "catalog/schedule.h"
 #include "catalog/target.h"
+#include "run/schedule.h"
 
 PG_FUNCTION_INFO_V1(xform_write_project);
 PG_FUNCTION_INFO_V1(xform_write_file);
 PG_FUNCTION_INFO_V1(xform_write_target);
 PG_FUNCTION_INFO_V1(xform_write_model);
+PG_FUNCTION_INFO_V1(xform_write_schedule);
 
 /* The rows are dicts; an insert's old row and a delete's new row are undefined. */
 typedef struct Change
@@ -210,5 +213,18 @@ xform_write_target(PG_FUNCTION_ARGS)
 		project = project_open_or_create(dict_get_string(change.new, "project"));
 		change.new = target_insert(&project, change.new);
 	}
+	return changed_row(&change);
+}
+
+Datum
+xform_write_schedule(PG_FUNCTION_ARGS)
+{
+	Change change = read_change(fcinfo);
+	Project project = project_open(required_text(change.old, "project"));
+
+	if (value_is_absent(change.new))
+		schedule_delete(project.name, required_text(change.old, "name"));
+	else
+		change.new = schedule_redefine(&project, change.old, change.new);
 	return changed_row(&change);
 }

@@ -86,7 +86,9 @@ datum_from_value(Value value, Oid type)
 		case TIMESTAMPTZOID:
 			return Int64GetDatum(value.integer);
 		case INTERVALOID:
-			return interval_from_microseconds(value.integer);
+			if (value.kind == VALUE_INT)
+				return interval_from_microseconds(value.integer);
+			break;
 		case TEXTOID:
 			return CStringGetTextDatum(value_to_cstring(value));
 		case TEXTARRAYOID:
@@ -94,8 +96,9 @@ datum_from_value(Value value, Oid type)
 		case JSONBOID:
 			return datum_from_text(value_to_json(value, (JsonStyle){0}), type);
 		default:
-			return datum_from_text(value_to_cstring(value), type);
+			break;
 	}
+	return datum_from_text(value_to_cstring(value), type);
 }
 
 Value

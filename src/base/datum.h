@@ -2,8 +2,8 @@
  * datum.h
  *		Values to and from the columns of xform's own tables and functions.
  *
- * NULL is none, jsonb is its content, text[] is a list, and timestamptz and interval are
- * microseconds.  A type with no other form is its text.
+ * NULL is none, jsonb is its content, text[] is a list, and timestamptz is microseconds, as
+ * an interval may be too.  A type with no other form is its text.
  */
 #ifndef XFORM_DATUM_H
 #define XFORM_DATUM_H

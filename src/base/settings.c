@@ -15,6 +15,7 @@ int setting_template_memory_limit;
 int setting_worker_wait_timeout;
 int setting_publish_timeout;
 bool setting_allow_snapshot_drop;
+int setting_clock_offset;
 
 void
 settings_define(void)
@@ -36,5 +37,7 @@ settings_define(void)
 	DefineCustomBoolVariable("xform.allow_snapshot_drop",
 	                         "Allows DROP and TRUNCATE of snapshot tables.", NULL,
 	                         &setting_allow_snapshot_drop, false, PGC_USERSET, 0, NULL, NULL, NULL);
+	DefineCustomIntVariable("xform.clock_offset", "Sets the scheduler's clock ahead, for testing.", NULL,
+		&setting_clock_offset, 0, INT_MIN, INT_MAX, PGC_SIGHUP, GUC_UNIT_S | GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
 	MarkGUCPrefixReserved("xform");
 }

@@ -10,6 +10,7 @@ extern int setting_template_memory_limit; /* kB */
 extern int setting_worker_wait_timeout;   /* ms */
 extern int setting_publish_timeout;       /* ms; 0 waits for ever */
 extern bool setting_allow_snapshot_drop;
+extern int setting_clock_offset; /* s */
 
 extern void settings_define(void);
 

@@ -11,6 +11,7 @@
 #include "utils/snapmgr.h"
 #include "utils/timeout.h"
 
+#include "base/board.h"
 #include "base/transaction.h"
 
 typedef struct Unit
@@ -22,8 +23,7 @@ typedef struct Unit
 	struct Unit *outer;
 } Unit;
 
-const volatile bool *transaction_run_is_cancelled;
-volatile sig_atomic_t transaction_is_blocked_by_caller;
+volatile sig_atomic_t transaction_run_is_cancelled;
 
 static Unit *innermost;
 
@@ -66,18 +66,17 @@ static bool
 ends_the_run(const Unit *unit, const ErrorData *error)
 {
 	if (unit->in_worker)
-		return transaction_run_is_cancelled && *transaction_run_is_cancelled;
+		return transaction_run_is_cancelled;
 	return error->sqlerrcode == ERRCODE_QUERY_CANCELED;
 }
 
 static void
 explain_cancel(ErrorData *error)
 {
-	if (error->sqlerrcode != ERRCODE_QUERY_CANCELED || !transaction_is_blocked_by_caller)
+	if (error->sqlerrcode != ERRCODE_QUERY_CANCELED || !board_was_blocked())
 		return;
-	transaction_is_blocked_by_caller = false;
 	error->sqlerrcode = ERRCODE_T_R_DEADLOCK_DETECTED;
-	error->message = pstrdup("waiting for a lock held by the session that started this run");
+	error->message = pstrdup("waiting for a lock held by the session that waits for this run");
 	error->hint = pstrdup("Start the run in a statement of its own, or use mode => 'inline'.");
 }
 

@@ -39,12 +39,9 @@ extern void transaction_step_outside(void (*work)(void *), void *arg);
 extern void transaction_start_statement(void);
 
 /*
- * A cancelled statement only fails its unit of work in a worker, until this flag is set: then the
- * run itself has been cancelled.
+ * A cancelled statement only fails its unit of work in a worker, unless this is set: then the run
+ * itself has been cancelled.
  */
-extern const volatile bool *transaction_run_is_cancelled;
-
-/* Set when a statement is cancelled because it waits for the session that waits for the run. */
-extern volatile sig_atomic_t transaction_is_blocked_by_caller;
+extern volatile sig_atomic_t transaction_run_is_cancelled;
 
 #endif

@@ -17,7 +17,7 @@
 #include "base/datum.h"
 #include "catalog/access.h"
 
-#define MAX_PARAMETERS 16
+#define MAX_PARAMETERS 20
 
 typedef struct KeptPlan
 {
@@ -101,6 +101,7 @@ catalog_query_with(const char *sql, const Value *parameters)
 	settings = NewGUCNestLevel();
 	set_config_option("search_path", "pg_catalog, pg_temp", PGC_USERSET, PGC_S_SESSION,
 	                  GUC_ACTION_SAVE, true, 0, false);
+	set_config_option("jit", "off", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
 	SPI_connect();
 
 	execute_plan(find_plan(sql), parameters);

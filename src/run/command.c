@@ -13,6 +13,7 @@
 #include "run/command.h"
 #include "run/leader.h"
 #include "run/session.h"
+#include "run/watch.h"
 
 typedef struct InlineRun
 {
@@ -51,6 +52,18 @@ caller_has_transaction(void)
 	       (MyXactFlags & XACT_FLAGS_PIPELINING) || (IsTransactionBlock() && !block_is_implicit());
 }
 
+static bool
+choose_inline(const Options *options)
+{
+	bool is_inline = options->mode ? strcmp(options->mode, "inline") == 0 : caller_has_transaction();
+
+	if (is_inline && options->detach)
+		ereport(ERROR, errcode(ERRCODE_ACTIVE_SQL_TRANSACTION),
+				errmsg("a detached run cannot be part of this transaction"),
+				errhint("Commit first, or add mode => 'workers' to run it apart."));
+	return is_inline;
+}
+
 static void
 perform_inline(void *arg)
 {
@@ -77,7 +90,7 @@ report_failure(const Outcome *outcome, const Options *options, bool is_inline)
 	if (strcmp(options->on_failure, "return") == 0)
 	{
 		/* With no failed node to show for it, the cause would otherwise go unseen. */
-		if (detail == NULL && !options->quiet)
+		if (dict_get(outcome->summary, "errored").integer == 0 && !options->quiet)
 			ereport(WARNING, errcode(outcome->sqlerrcode), errmsg_internal("%s", outcome->message));
 		return;
 	}
@@ -93,8 +106,7 @@ command_run(const Request *request)
 {
 	const Options *options = request->invocation->options;
 	const char *name = psprintf("xform %s", command_name(options->command));
-	bool is_inline =
-	    options->mode ? strcmp(options->mode, "inline") == 0 : caller_has_transaction();
+	bool is_inline = choose_inline(options);
 	Outcome outcome;
 
 	/* A worker would write on behalf of a caller that cannot, and on a standby never starts. */
@@ -105,5 +117,15 @@ command_run(const Request *request)
 	outcome = is_inline ? run_inline(request) : leader_run(request);
 	if (outcome.message)
 		report_failure(&outcome, options, is_inline);
+	return outcome.summary;
+}
+
+Value
+command_wait(int64 run_id, const Options *options)
+{
+	Outcome outcome = watch_until_ended(run_id);
+
+	if (outcome.message)
+		report_failure(&outcome, options, false);
 	return outcome.summary;
 }

@@ -10,4 +10,7 @@
 /* Returns a row of xform.summary.  Raises if the run fails, unless on_failure says otherwise. */
 extern Value command_run(const Request *request);
 
+/* The same for a run that was started elsewhere. */
+extern Value command_wait(int64 run_id, const Options *options);
+
 #endif

@@ -16,6 +16,7 @@ typedef struct StepState
 	int waiting_for; /* prerequisites that have not ended */
 	bool doomed;     /* one of them failed or was skipped */
 	bool ended;
+	const PlanStep *released_by; /* the last of them to end */
 } StepState;
 
 typedef struct Dispatch
@@ -23,6 +24,7 @@ typedef struct Dispatch
 	Run *run;
 	StepState *steps;
 	binaryheap *ready;
+	const PlanStep *last_run;
 	bool stopping; /* by fail_fast */
 } Dispatch;
 
@@ -65,6 +67,7 @@ end_step(Dispatch *dispatch, PlanStep *first, bool stops_followers)
 			follower_state->doomed |= state->doomed;
 			if (--follower_state->waiting_for > 0)
 				continue;
+			follower_state->released_by = step;
 			if (follower->node && !follower_state->doomed)
 				binaryheap_add(dispatch->ready, PointerGetDatum(follower));
 			else
@@ -85,6 +88,7 @@ take_results(Dispatch *dispatch, PlanStep *step, List *results)
 		if (node_status_is_failure(((const NodeResult *) lfirst(cell))->status))
 			dispatch->stopping |= dispatch->run->request.invocation->options->fail_fast;
 	}
+	dispatch->last_run = step;
 	run_report(dispatch->run, results);
 	end_step(dispatch, step, plan_step_stops_followers(step, results));
 }
@@ -156,6 +160,19 @@ skip_the_rest(const Dispatch *dispatch)
 	run_skip(dispatch->run, skipped);
 }
 
+static List *
+trace_critical_path(const Dispatch *dispatch)
+{
+	List *path = NIL;
+
+	for (const PlanStep *step = dispatch->last_run; step; step = dispatch->steps[step->index].released_by)
+	{
+		if (step->node)
+			path = lcons(unconstify(Resource *, step->node), path);
+	}
+	return path;
+}
+
 void
 dispatch_plan(Run *run, bool may_start)
 {
@@ -189,4 +206,5 @@ dispatch_plan(Run *run, bool may_start)
 	}
 	pool_stop(run);
 	skip_the_rest(&dispatch);
+	run->critical_path = trace_critical_path(&dispatch);
 }

@@ -7,17 +7,13 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "pgstat.h"
-#include "storage/latch.h"
-#include "utils/array.h"
-#include "utils/fmgrprotos.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
 #include "base/settings.h"
 #include "run/leader.h"
-#include "run/link.h"
 #include "run/session.h"
+#include "run/watch.h"
 
 #define SLOT_POLL_INTERVAL 50     /* ms */
 #define BLOCKED_POLL_INTERVAL 100 /* ms */
@@ -53,7 +49,6 @@ xform_leader_main(Datum arg)
 	MemoryContextSwitchTo(
 	    AllocSetContextCreate(TopMemoryContext, "xform run", ALLOCSET_DEFAULT_SIZES));
 	request = request_accept(value_unpack(link_await()));
-	leader_announce_worker(MyProcPid);
 	session_show_activity(psprintf("%s of project %s",
 	                               command_name(request.invocation->options->command),
 	                               request.invocation->project));
@@ -62,21 +57,14 @@ xform_leader_main(Datum arg)
 }
 
 void
-leader_announce_worker(pid_t pid)
+leader_announce_start(const Run *run)
 {
-	link_reply(value_int(pid));
-}
+	Value summary = value_dict();
 
-/* Returns whether the time ran out. */
-static bool
-nap(long milliseconds)
-{
-	int events = WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, milliseconds,
-	                       PG_WAIT_EXTENSION);
-
-	ResetLatch(MyLatch);
-	CHECK_FOR_INTERRUPTS();
-	return (events & WL_TIMEOUT) != 0;
+	dict_set(summary, "run_id", value_int(run->request.invocation->run_id));
+	dict_set(summary, "status", value_string("running"));
+	dict_set(summary, "board", value_int(run->board));
+	link_reply(outcome_to_value(&(Outcome){.summary = summary}));
 }
 
 /* There is no falling back to inline: a failure would then undo every node, and the history. */
@@ -86,8 +74,7 @@ launch_leader(const Request *request)
 	TimestampTz start = GetCurrentTimestamp();
 	Link *link;
 
-	while ((link = link_launch("xform_leader_main", "xform leader", request->owner,
-	                           request->owner_is_superuser)) == NULL)
+	while ((link = request_launch_worker(request, "xform_leader_main", "xform leader")) == NULL)
 	{
 		if (TimestampDifferenceExceeds(start, GetCurrentTimestamp(), setting_worker_wait_timeout))
 			ereport(ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
@@ -95,62 +82,22 @@ launch_leader(const Request *request)
 			               max_worker_processes),
 			        errhint("Raise max_worker_processes, wait longer with "
 			                "xform.worker_wait_timeout, or use mode => 'inline'."));
-		nap(SLOT_POLL_INTERVAL);
+		link_nap(SLOT_POLL_INTERVAL);
 	}
 	return link;
-}
-
-/* Whether the process waits for a lock of ours, or for one of a process that does. */
-static bool
-waits_for_us(int pid)
-{
-	List *waiters = list_make1_int(pid);
-	ListCell *cell;
-
-	foreach(cell, waiters)
-	{
-		ArrayType *blockers = DatumGetArrayTypeP(
-		    DirectFunctionCall1(pg_blocking_pids, Int32GetDatum(lfirst_int(cell))));
-		const int32 *pids = (const int32 *) ARR_DATA_PTR(blockers);
-
-		for (int i = 0; i < ArrayGetNItems(ARR_NDIM(blockers), ARR_DIMS(blockers)); i++)
-		{
-			if (pids[i] == MyProcPid)
-				return true;
-			waiters = list_append_unique_int(waiters, pids[i]);
-		}
-	}
-	return false;
-}
-
-/* The server cannot see this deadlock, because the caller waits on a latch and not on a lock. */
-static void
-break_deadlocks(const List *workers)
-{
-	MemoryContext scratch =
-	    AllocSetContextCreate(CurrentMemoryContext, "xform deadlock check", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext memory = MemoryContextSwitchTo(scratch);
-	ListCell *cell;
-
-	foreach(cell, workers)
-	{
-		if (waits_for_us(lfirst_int(cell)))
-			link_report_blocked(lfirst_int(cell));
-	}
-	MemoryContextSwitchTo(memory);
-	MemoryContextDelete(scratch);
 }
 
 Outcome
 leader_run(const Request *request)
 {
+	bool detach = request->invocation->options->detach;
 	Link *link = launch_leader(request);
-	Request awaited = *request;
-	List *workers = NIL;
+	Request sent = *request;
+	Outcome outcome = {0};
 
-	awaited.caller_pid = MyProcPid;
+	sent.caller_pid = detach ? 0 : MyProcPid;
 	link_set_busy(link, true);
-	link_send_value(link, request_to_value(&awaited));
+	link_send_value(link, request_to_value(&sent));
 	for (;;)
 	{
 		Value message;
@@ -158,15 +105,23 @@ leader_run(const Request *request)
 
 		if (state == LINK_CLOSED)
 			ThrowErrorData(link_last_words(link));
-		else if (state == LINK_QUIET && nap(BLOCKED_POLL_INTERVAL))
-			break_deadlocks(workers);
-		else if (state == LINK_MESSAGE && message.kind == VALUE_INT)
-			workers = lappend_int(workers, (int) message.integer);
-		else if (state == LINK_MESSAGE)
+		if (state != LINK_MESSAGE)
+		{
+			watch_nap(outcome.summary, BLOCKED_POLL_INTERVAL);
+			continue;
+		}
+
+		outcome = outcome_from_value(message);
+		if (detach)
+		{
+			link_release(link);
+			return outcome;
+		}
+		if (!watch_is_running(outcome.summary))
 		{
 			link_set_busy(link, false);
 			link_close(link);
-			return outcome_from_value(message);
+			return outcome;
 		}
 	}
 }

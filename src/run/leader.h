@@ -7,11 +7,14 @@
 
 #include "run/run.h"
 
-/* Launches a leader and waits for its outcome, passing on its notices.  An error stops it. */
+/*
+ * Launches a leader and waits for its outcome, passing on its notices.  An error stops it.  With
+ * the option "detach", waits only until the run has started.
+ */
 extern Outcome leader_run(const Request *request);
 
-/* In the leader: tells the caller of one more process that it must not block. */
-extern void leader_announce_worker(pid_t pid);
+/* In the leader: tells the caller that the run is in the history. */
+extern void leader_announce_start(const Run *run);
 
 extern PGDLLEXPORT void xform_leader_main(Datum arg);
 

@@ -38,7 +38,7 @@ typedef struct LinkHeader
 	Oid database;
 	Oid role;
 	bool is_superuser;
-	volatile bool cancelled;
+	volatile bool hung_up;
 } LinkHeader;
 
 /* In TopMemoryContext, since it is needed while an error is being cleaned up. */
@@ -52,6 +52,7 @@ struct Link
 	ErrorData *last_words;
 };
 
+static const LinkHeader *my_header;
 static shm_mq_handle *from_launcher;
 
 static LinkHeader *
@@ -82,22 +83,20 @@ copy_message(const void *bytes, Size length)
 	return message;
 }
 
-pid_t
-link_pid(const Link *link)
+void
+link_cancel_run(pid_t worker)
 {
-	pid_t pid;
-
-	return GetBackgroundWorkerPid(link->worker, &pid) == BGWH_STARTED ? pid : 0;
+	kill(worker, SIGUSR2);
 }
 
 static void
 cancel_worker(const Link *link)
 {
-	pid_t pid = link_pid(link);
+	pid_t pid;
 
-	header_of(link->segment)->cancelled = true;
-	if (link->busy && pid != 0)
-		kill(pid, SIGINT);
+	header_of(link->segment)->hung_up = true;
+	if (link->busy && GetBackgroundWorkerPid(link->worker, &pid) == BGWH_STARTED)
+		link_cancel_run(pid);
 }
 
 /*
@@ -152,20 +151,19 @@ register_worker(Link *link, const char *function, const char *type)
 }
 
 Link *
-link_launch(const char *function, const char *type, Oid role, bool is_superuser)
+link_launch(LinkSpec spec)
 {
 	dsm_segment *segment = dsm_create(MAXALIGN(sizeof(LinkHeader)) + 2 * QUEUE_SIZE, 0);
 	shm_mq *to_worker = shm_mq_create(queue_to_worker(segment), QUEUE_SIZE);
 	shm_mq *from_worker = shm_mq_create(queue_from_worker(segment), QUEUE_SIZE);
 	Link *link = MemoryContextAllocZero(TopMemoryContext, sizeof(Link));
 
-	*header_of(segment) =
-	    (LinkHeader){.database = MyDatabaseId, .role = role, .is_superuser = is_superuser};
+	*header_of(segment) = (LinkHeader){.database = spec.database, .role = spec.role, .is_superuser = spec.is_superuser};
 	shm_mq_set_sender(to_worker, MyProc);
 	shm_mq_set_receiver(from_worker, MyProc);
 
 	link->segment = segment;
-	if (!register_worker(link, function, type))
+	if (!register_worker(link, spec.function, spec.type))
 	{
 		dsm_detach(segment);
 		pfree(link);
@@ -289,34 +287,46 @@ link_close(Link *link)
 	dsm_detach(link->segment);
 }
 
-static void
-handle_blocked_signal(SIGNAL_ARGS)
+void
+link_release(Link *link)
 {
-	transaction_is_blocked_by_caller = true;
-	StatementCancelHandler(postgres_signal_arg);
+	cancel_on_dsm_detach(link->segment, stop_worker, PointerGetDatum(link));
+	dsm_detach(link->segment);
+	pfree(link->worker);
+	pfree(link);
 }
 
-void
-link_report_blocked(pid_t worker)
+bool
+link_nap(long milliseconds)
 {
-	kill(worker, SIGUSR2);
+	int events = WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, milliseconds,
+						   PG_WAIT_EXTENSION);
+
+	ResetLatch(MyLatch);
+	CHECK_FOR_INTERRUPTS();
+	return (events & WL_TIMEOUT) != 0;
+}
+
+static void
+handle_cancel_of_run(SIGNAL_ARGS)
+{
+	transaction_run_is_cancelled = true;
+	StatementCancelHandler(postgres_signal_arg);
 }
 
 void
 link_accept(Datum arg)
 {
 	dsm_segment *segment;
-	const LinkHeader *header;
 
 	pqsignal(SIGTERM, die);
-	pqsignal(SIGUSR2, handle_blocked_signal);
+	pqsignal(SIGUSR2, handle_cancel_of_run);
 	BackgroundWorkerUnblockSignals();
 
 	segment = dsm_attach(DatumGetUInt32(arg));
 	if (segment == NULL)
 		proc_exit(0);
-	header = header_of(segment);
-	transaction_run_is_cancelled = &header->cancelled;
+	my_header = header_of(segment);
 
 	/* Before connecting, so that the launcher hears why that failed. */
 	shm_mq_set_receiver(queue_to_worker(segment), MyProc);
@@ -324,7 +334,7 @@ link_accept(Datum arg)
 	from_launcher = shm_mq_attach(queue_to_worker(segment), segment, NULL);
 	pq_redirect_to_shm_mq(segment, shm_mq_attach(queue_from_worker(segment), segment, NULL));
 
-	worker_connect_as(header->database, header->role, header->is_superuser);
+	worker_connect_as(my_header->database, my_header->role, my_header->is_superuser);
 	SetClientEncoding(GetDatabaseEncoding());
 }
 
@@ -341,7 +351,7 @@ link_await(void)
 	QueryCancelPending = false;
 	RESUME_CANCEL_INTERRUPTS();
 
-	if (result != SHM_MQ_SUCCESS || *transaction_run_is_cancelled)
+	if (result != SHM_MQ_SUCCESS || my_header->hung_up)
 		proc_exit(0);
 	return copy_message(bytes, length);
 }

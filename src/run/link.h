@@ -18,12 +18,20 @@ typedef enum LinkState
 	LINK_CLOSED
 } LinkState;
 
+typedef struct LinkSpec
+{
+	const char *function; /* the worker's main function */
+	const char *type;     /* as pg_stat_activity shows it */
+	Oid database;
+	Oid role;
+	bool is_superuser;
+} LinkSpec;
+
 /*
- * Starts a worker that runs the named function, connected to this database as the role.  Returns
- * NULL if no slot is free.  However the launcher ends, even by an error, it first stops the worker
- * and waits for it, so nothing is committed afterwards.
+ * Starts a worker, or returns NULL if no slot is free.  However the launcher ends, even by an
+ * error, it first stops the worker and waits for it, so nothing is committed afterwards.
  */
-extern Link *link_launch(const char *function, const char *type, Oid role, bool is_superuser);
+extern Link *link_launch(LinkSpec spec);
 
 /* Waits for room.  What is sent to a worker that has gone is dropped. */
 extern void link_send(Link *link, const char *bytes, size_t length);
@@ -35,15 +43,18 @@ extern LinkState link_receive(Link *link, Value *message);
 /* The error that ended a closed link's worker. */
 extern ErrorData *link_last_words(const Link *link);
 
-/* 0 unless the worker is running. */
-extern pid_t link_pid(const Link *link);
-
 /* A worker that is not busy is waiting for a message, and needs no signal to stop. */
 extern void link_set_busy(Link *link, bool busy);
 
 /* Tells the worker to stop, without waiting; link_close() must follow. */
 extern void link_hang_up(Link *link);
 extern void link_close(Link *link);
+
+/* Closes the link, but lets the worker carry on alone. */
+extern void link_release(Link *link);
+
+/* Waits until the process's latch is set, or that long; returns whether the time ran out. */
+extern bool link_nap(long milliseconds);
 
 /* The worker's end.  Accepting connects to the database; arg is that of the main function. */
 extern void link_accept(Datum arg);
@@ -52,7 +63,7 @@ extern void link_accept(Datum arg);
 extern StringInfo link_await(void);
 extern void link_reply(Value message);
 
-/* Fails a worker's current statement, as blocked by the session that waits for the run. */
-extern void link_report_blocked(pid_t worker);
+/* Cancels the whole of a worker's run, where SIGINT would only fail its node.  Signal-safe. */
+extern void link_cancel_run(pid_t worker);
 
 #endif

@@ -7,13 +7,12 @@
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
-#include "pgstat.h"
-#include "storage/latch.h"
+#include <limits.h>
+
 #include "utils/memutils.h"
 
+#include "base/board.h"
 #include "base/problem.h"
-#include "run/leader.h"
 #include "run/link.h"
 #include "run/pool.h"
 #include "run/request.h"
@@ -47,6 +46,7 @@ create_pool(const Run *run)
 	pool->limit = run->request.invocation->target.threads;
 	initStringInfo(&pool->briefing);
 	value_pack(&pool->briefing, request_to_value(&run->request));
+	value_pack(&pool->briefing, value_int(run->board));
 	value_pack(&pool->briefing, selected);
 	manifest_pack(&pool->briefing, run->manifest);
 	return pool;
@@ -56,9 +56,11 @@ static NodeTask
 read_briefing(StringInfo briefing)
 {
 	Request request = request_accept(value_unpack(briefing));
+	Value board = value_unpack(briefing);
 	Value indexes = value_unpack(briefing);
 	Bitmapset *selected = NULL;
 
+	board_join((dsm_handle) board.integer);
 	list_each(index, indexes)
 		selected = bms_add_member(selected, (int) index->integer);
 	return (NodeTask){.manifest = manifest_unpack(briefing),
@@ -111,8 +113,7 @@ pool_grow(Run *run, int wanted)
 
 	while (list_length(run->pool->workers) < Min(wanted, run->pool->limit))
 	{
-		Link *link = link_launch("xform_worker_main", "xform worker", run->request.owner,
-		                         run->request.owner_is_superuser);
+		Link *link = request_launch_worker(&run->request, "xform_worker_main", "xform worker");
 		Worker *worker;
 
 		if (link == NULL)
@@ -210,7 +211,6 @@ hear_worker(Run *run, Worker *worker, Value message, List **results)
 	if (!worker->connected)
 	{
 		worker->connected = true;
-		leader_announce_worker(link_pid(worker->link));
 		link_send(worker->link, run->pool->briefing.data, run->pool->briefing.len);
 		return NULL;
 	}
@@ -241,9 +241,7 @@ pool_await(Run *run, List **results)
 			run->pool->workers = lappend(list_delete_cell(run->pool->workers, cell), worker);
 			return hear_worker(run, worker, message, results);
 		}
-		WaitLatch(MyLatch, WL_LATCH_SET | WL_EXIT_ON_PM_DEATH, -1, PG_WAIT_EXTENSION);
-		ResetLatch(MyLatch);
-		CHECK_FOR_INTERRUPTS();
+		link_nap(INT_MAX);
 	}
 }
 

@@ -65,6 +65,12 @@ request_create(const Options *options)
 	                 .shared_settings = session_shared_settings()};
 }
 
+Link *
+request_launch_worker(const Request *request, const char *function, const char *type)
+{
+	return link_launch((LinkSpec){.function = function, .type = type, .database = MyDatabaseId, .role = request->owner, .is_superuser = request->owner_is_superuser});
+}
+
 Value
 request_to_value(const Request *request)
 {

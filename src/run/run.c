@@ -9,12 +9,15 @@
 #include "storage/lock.h"
 #include "utils/memutils.h"
 
+#include "base/board.h"
 #include "base/transaction.h"
+#include "catalog/alerts.h"
 #include "catalog/files.h"
 #include "catalog/history.h"
 #include "parse/parse.h"
 #include "run/dispatch.h"
 #include "run/hooks.h"
+#include "run/leader.h"
 #include "run/pool.h"
 #include "run/progress.h"
 #include "run/retry.h"
@@ -106,12 +109,13 @@ start_run(void *arg)
 	Invocation *invocation = run->request.invocation;
 	MemoryContext memory = MemoryContextSwitchTo(
 	    AllocSetContextCreate(CurrentMemoryContext, "xform files", ALLOCSET_DEFAULT_SIZES));
-	const char *code_hash;
+	RunOrigin origin = {.schedule = run->request.schedule, .retry_of = run->request.retry_of, .board = run->board};
 
-	run->files = files_read_and_keep(invocation->project, &code_hash);
+	run->files = files_read_and_keep(invocation->project, &origin.code_hash);
 	MemoryContextSwitchTo(memory);
-	invocation->run_id =
-	    history_start_run(invocation, code_hash, run->is_inline, run->request.retry_of);
+	alerts_review_interrupted_runs(invocation->project);
+	invocation->run_id = history_start_run(invocation, &origin);
+	board_set_run(invocation->run_id);
 }
 
 /* The lock table is shared, so filling it would fail other sessions' statements too. */
@@ -204,25 +208,57 @@ do_work(Ending *ending)
 	ending->status = ending->outcome.message ? "error" : "success";
 }
 
+/* The sources that the selected nodes are, or read directly. */
+static List *
+sources_in_use(const Run *run)
+{
+	List *sources = NIL;
+	ListCell *cell;
+
+	foreach (cell, run->manifest->nodes)
+	{
+		Resource *node = lfirst(cell);
+		bool in_use = bms_is_member(node->index, run->selected);
+		ListCell *child;
+
+		if (node->type != RESOURCE_SOURCE)
+			continue;
+		foreach (child, node->children)
+			in_use |= bms_is_member(((const Resource *) lfirst(child))->index, run->selected);
+		if (in_use)
+			sources = lappend(sources, node);
+	}
+	return sources;
+}
+
 static void
 finish_run(void *arg)
 {
 	Ending *ending = arg;
+	const Run *run = ending->run;
+	const Invocation *invocation = run->request.invocation;
 
 	session_commit_durably();
-	ending->outcome.summary = history_finish_run(ending->run->request.invocation, ending->status,
-	                                             ending->outcome.message);
+	history_finish_run(invocation->run_id, ending->status, ending->outcome.message, run->critical_path);
+	alerts_review_run(invocation);
+	if (run->selected)
+		alerts_review_sources(invocation, sources_in_use(run));
+	ending->outcome.summary = history_summary(invocation->run_id);
 }
 
 /* From a leader's error handler.  Inline there is no point: the history is rolled back too. */
 static void
-record_early_end(Ending *ending, const ErrorData *error)
+end_early(Ending *ending, const ErrorData *error)
 {
+	bool cancelled = transaction_run_is_cancelled || error->sqlerrcode == ERRCODE_QUERY_CANCELED;
+
 	HOLD_INTERRUPTS();
 	pool_stop(ending->run);
-	ending->status = error->sqlerrcode == ERRCODE_QUERY_CANCELED ? "cancelled" : "error";
-	ending->outcome.message = error->message;
+	ending->status = cancelled ? "cancelled" : "error";
+	ending->outcome.sqlerrcode = cancelled ? ERRCODE_QUERY_CANCELED : error->sqlerrcode;
+	ending->outcome.message = cancelled ? "run was cancelled" : error->message;
 	transaction_run(finish_run, ending);
+	QueryCancelPending = false;
 	RESUME_INTERRUPTS();
 }
 
@@ -235,11 +271,14 @@ run_perform(const Request *request, bool is_inline)
 
 	run->request = *request;
 	run->is_inline = is_inline;
+	run->board = is_inline ? 0 : board_create();
 	ending->run = run;
 	transaction_run(start_run, run);
 
 	PG_TRY();
 	{
+		if (!is_inline)
+			leader_announce_start(run);
 		do_work(ending);
 		transaction_run(finish_run, ending);
 	}
@@ -252,9 +291,9 @@ run_perform(const Request *request, bool is_inline)
 		MemoryContextSwitchTo(memory);
 		error = CopyErrorData();
 		FlushErrorState();
-		record_early_end(ending, error);
-		ReThrowError(error);
+		end_early(ending, error);
 	}
 	PG_END_TRY();
+	board_leave();
 	return ending->outcome;
 }

@@ -20,19 +20,21 @@ typedef struct Run
 {
 	Request request;
 	bool is_inline;
+	dsm_handle board; /* 0 inline */
 	List *files;
 	Manifest *manifest;
 	Bitmapset *selected;
 	RunPlan *plan;
 	Value retried;        /* the details of earlier failed results, by unique id */
 	List *results;        /* of NodeResult, as they came */
+	List *critical_path; /* of Resource: the chain of nodes that the run waited for */
 	int expected_results; /* hooks included */
 	struct Pool *pool;    /* NULL while there are no workers */
 } Run;
 
 /*
  * Does the run in this process, as the current user: inline, or as a leader, which shares the
- * nodes out to more workers.  Raises only if it is cancelled or cannot be recorded.
+ * nodes out to more workers.  Raises only if it cannot be recorded, or is cancelled inline.
  */
 extern Outcome run_perform(const Request *request, bool is_inline);
 

@@ -11,6 +11,7 @@
 #include "commands/prepare.h"
 #include "pgstat.h"
 #include "storage/lock.h"
+#include "utils/memutils.h"
 #include "utils/portal.h"
 
 #include "base/compat.h"
@@ -78,6 +79,7 @@ static const char *const owners_settings_sql =
 static bool is_worker;
 static bool is_running_inline;
 static const char *owners_synchronous_commit;
+static const char *owners_timezone;
 
 static void
 set_until_restored(const char *name, const char *value)
@@ -191,13 +193,17 @@ set_for_worker(const char *name, const char *value)
 void
 session_start_worker(const Target *target, Value shared_settings)
 {
+	/* A schedule's worker comes here once for each step, and their targets may differ. */
+	if (!is_worker)
+	{
+		owners_synchronous_commit = GetConfigOption("synchronous_commit", false, false);
+		owners_timezone = MemoryContextStrdup(TopMemoryContext, GetConfigOption("TimeZone", false, false));
+	}
 	is_worker = true;
-	owners_synchronous_commit = GetConfigOption("synchronous_commit", false, false);
 
 	dict_each(setting, shared_settings)
 		set_for_worker(setting->key.string, setting->value.string);
-	if (target->timezone)
-		set_for_worker("TimeZone", target->timezone);
+	set_for_worker("TimeZone", target->timezone ? target->timezone : owners_timezone);
 	set_for_worker("default_transaction_isolation", "read committed");
 	set_for_worker("application_name", "xform");
 	set_for_worker("client_min_messages", "notice");

@@ -6,6 +6,7 @@
 
 #include "utils/memutils.h"
 
+#include "base/board.h"
 #include "run/session.h"
 #include "run/task.h"
 
@@ -45,7 +46,9 @@ task_execute(const NodeTask *task)
 	Value results;
 
 	session_show_activity(task->node->unique_id);
+	board_show_node(task->node->unique_id);
 	session_isolate(execute, &execution);
+	board_show_node(NULL);
 	session_show_activity(NULL);
 
 	results = task_results_to_value(execution.results);

@@ -108,7 +108,7 @@ $node->query(q{DELETE FROM xform.models WHERE name = 'broken'});
 
 like(
 	$node->error_of(q{SELECT pg_advisory_lock(1); SELECT xform_build('held_a quick')}),
-	qr/held_a: .*lock held by the session that started this run/,
+	qr/held_a: .*lock held by the session that waits for this run/,
 	'a worker does not wait for ever for its own caller');
 is($node->statuses, "held_a error\nquick success", 'and only its node fails');
 

@@ -1,0 +1,25 @@
+/*
+ * watch.h
+ *		Following a run from another session.  A run is known by its row from history_summary().
+ */
+#ifndef XFORM_WATCH_H
+#define XFORM_WATCH_H
+
+#include "run/run.h"
+
+extern bool watch_is_running(Value summary);
+
+/*
+ * Waits for the process's latch.  If the time runs out first, fails any node of the run that is
+ * waiting for this session.  The summary may be undefined.
+ */
+extern void watch_nap(Value summary, long milliseconds);
+
+/* These raise unless the run exists and its project is the current user's. */
+extern Outcome watch_until_ended(int64 run_id);
+extern bool watch_cancel(int64 run_id);
+
+/* Rows of xform.running_nodes(). */
+extern Value watch_running_nodes(const char *project);
+
+#endif
