@@ -26,8 +26,8 @@ start_launcher(int elevel)
 {
 	if (!launcher_start())
 		ereport(elevel, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
-				errmsg("could not start the scheduler: no background worker slot is free"),
-				errhint("Raise max_worker_processes, or call xform_start_scheduler() later."));
+		        errmsg("could not start the scheduler: no background worker slot is free"),
+		        errhint("Raise max_worker_processes, or call xform_start_scheduler() later."));
 }
 
 Datum
@@ -38,11 +38,11 @@ xform_schedule(PG_FUNCTION_ARGS)
 
 	if (PG_ARGISNULL(0) || PG_ARGISNULL(1) || PG_ARGISNULL(2))
 		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-				errmsg("a schedule needs a name, its times and its steps"));
+		        errmsg("a schedule needs a name, its times and its steps"));
 	next_run_at = dict_get(schedule_define(&project, text_to_cstring(PG_GETARG_TEXT_PP(0)),
-										   datum_to_value(PG_GETARG_DATUM(1), TEXTOID),
-										   datum_to_value(PG_GETARG_DATUM(2), TEXTARRAYOID)),
-						   "next_run_at");
+	                                       datum_to_value(PG_GETARG_DATUM(1), TEXTOID),
+	                                       datum_to_value(PG_GETARG_DATUM(2), TEXTARRAYOID)),
+	                       "next_run_at");
 	if (value_is_absent(next_run_at))
 		PG_RETURN_NULL();
 	PG_RETURN_TIMESTAMPTZ(next_run_at.integer);

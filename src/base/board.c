@@ -103,7 +103,7 @@ board_show_node(const char *unique_id)
 		return;
 	if (unique_id)
 		memcpy(entry.unique_id, unique_id,
-			   pg_mbcliplen(unique_id, (int) strlen(unique_id), sizeof(entry.unique_id) - 1));
+		       pg_mbcliplen(unique_id, (int) strlen(unique_id), sizeof(entry.unique_id) - 1));
 	SpinLockAcquire(&my_board->mutex);
 	*my_entry = entry;
 	SpinLockRelease(&my_board->mutex);
@@ -140,7 +140,7 @@ begin_visit(dsm_handle handle, int64 run_id)
 
 	board = dsm_segment_address(segment);
 	if (dsm_segment_map_length(segment) >= board_size() && board->magic == BOARD_MAGIC &&
-		board->database == MyDatabaseId && board->run_id == run_id)
+	    board->database == MyDatabaseId && board->run_id == run_id)
 		return segment;
 	end_visit(segment);
 	return NULL;

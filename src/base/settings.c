@@ -37,7 +37,8 @@ settings_define(void)
 	DefineCustomBoolVariable("xform.allow_snapshot_drop",
 	                         "Allows DROP and TRUNCATE of snapshot tables.", NULL,
 	                         &setting_allow_snapshot_drop, false, PGC_USERSET, 0, NULL, NULL, NULL);
-	DefineCustomIntVariable("xform.clock_offset", "Sets the scheduler's clock ahead, for testing.", NULL,
-		&setting_clock_offset, 0, INT_MIN, INT_MAX, PGC_SIGHUP, GUC_UNIT_S | GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
+	DefineCustomIntVariable("xform.clock_offset", "Sets the scheduler's clock ahead, for testing.",
+	                        NULL, &setting_clock_offset, 0, INT_MIN, INT_MAX, PGC_SIGHUP,
+	                        GUC_UNIT_S | GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
 	MarkGUCPrefixReserved("xform");
 }

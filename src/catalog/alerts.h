@@ -21,6 +21,6 @@ extern void alerts_review_sources(const Invocation *invocation, const List *sour
 
 /* A NULL message means that all is well. */
 extern void alerts_review_schedule(const char *project, const char *schedule, const char *kind,
-								   const char *message);
+                                   const char *message);
 
 #endif

@@ -18,7 +18,7 @@ static const char *const mark_interrupted_sql =
     "                   WHERE project = $1 AND status = 'running'"
     "                     AND NOT xform.run_is_alive(pid, started_at)"
     "                     FOR NO KEY UPDATE SKIP LOCKED)"
-	" RETURNING run_id";
+    " RETURNING run_id";
 
 /* After a restore, or when the role was renamed, one half of the owner's record is out of date. */
 static const char *const refresh_owner_sql =
@@ -29,13 +29,13 @@ static const char *const refresh_owner_sql =
     "   AND (p.owner_name, p.cluster_id) <> (pg_get_userbyid(o.owner), xform.cluster_id())";
 
 static const char *const start_run_sql =
-	"INSERT INTO xform.stored_runs"
-	"       (project, command, command_line, scope, target, vars, invocation_id, started_at,"
-	"        code_hash, schedule, retry_of, board, pid, git_commit)"
-	" VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, nullif($11::bigint, 0),"
-	"         nullif($12::bigint, 0), $13,"
-	"         (SELECT git_commit FROM xform.stored_projects WHERE name = $1))"
-	" RETURNING run_id";
+    "INSERT INTO xform.stored_runs"
+    "       (project, command, command_line, scope, target, vars, invocation_id, started_at,"
+    "        code_hash, schedule, retry_of, board, pid, git_commit)"
+    " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, nullif($11::bigint, 0),"
+    "         nullif($12::bigint, 0), $13,"
+    "         (SELECT git_commit FROM xform.stored_projects WHERE name = $1))"
+    " RETURNING run_id";
 
 static const char *const save_result_sql =
     "INSERT INTO xform.stored_results"
@@ -45,34 +45,34 @@ static const char *const save_result_sql =
     " ON CONFLICT DO NOTHING";
 
 static const char *const finish_run_sql =
-	"UPDATE xform.stored_runs"
-	"   SET status = $2, message = $3, critical_path = $4, finished_at = clock_timestamp()"
-	" WHERE run_id = $1";
+    "UPDATE xform.stored_runs"
+    "   SET status = $2, message = $3, critical_path = $4, finished_at = clock_timestamp()"
+    " WHERE run_id = $1";
 
 static const char *const summary_sql =
-	"SELECT run_id, project, message, board, counts.*,"
-	"       CASE WHEN status = 'running' AND NOT xform.run_is_alive(pid, started_at)"
-	"            THEN 'interrupted' ELSE status END AS status,"
-	"       (extract(epoch FROM finished_at - started_at) * 1000000)::bigint AS duration"
-	"  FROM xform.stored_runs,"
-	"       (SELECT count(*) FILTER (WHERE status IN ('success', 'pass', 'no-op')) AS passed,"
-	"               count(*) FILTER (WHERE status = 'warn') AS warned,"
-	"               count(*) FILTER (WHERE xform.is_failure(status)) AS errored,"
-	"               count(*) FILTER (WHERE status = 'skipped') AS skipped,"
-	"               count(*) FILTER (WHERE status = 'reused') AS reused"
-	"          FROM xform.stored_results"
-	"         WHERE run_id = $1) AS counts"
-	" WHERE run_id = $1";
+    "SELECT run_id, project, message, board, counts.*,"
+    "       CASE WHEN status = 'running' AND NOT xform.run_is_alive(pid, started_at)"
+    "            THEN 'interrupted' ELSE status END AS status,"
+    "       (extract(epoch FROM finished_at - started_at) * 1000000)::bigint AS duration"
+    "  FROM xform.stored_runs,"
+    "       (SELECT count(*) FILTER (WHERE status IN ('success', 'pass', 'no-op')) AS passed,"
+    "               count(*) FILTER (WHERE status = 'warn') AS warned,"
+    "               count(*) FILTER (WHERE xform.is_failure(status)) AS errored,"
+    "               count(*) FILTER (WHERE status = 'skipped') AS skipped,"
+    "               count(*) FILTER (WHERE status = 'reused') AS reused"
+    "          FROM xform.stored_results"
+    "         WHERE run_id = $1) AS counts"
+    " WHERE run_id = $1";
 
 static const char *const running_sql =
-	"SELECT run_id, board"
-	"  FROM xform.stored_runs"
-	" WHERE project = $1 AND status = 'running' AND board IS NOT NULL";
+    "SELECT run_id, board"
+    "  FROM xform.stored_runs"
+    " WHERE project = $1 AND status = 'running' AND board IS NOT NULL";
 
 static const char *const first_scheduled_run_sql =
-	"SELECT coalesce(min(run_id), 0) AS run_id"
-	"  FROM xform.stored_runs"
-	" WHERE project = $1 AND schedule = $2 AND started_at >= $3";
+    "SELECT coalesce(min(run_id), 0) AS run_id"
+    "  FROM xform.stored_runs"
+    " WHERE project = $1 AND schedule = $2 AND started_at >= $3";
 
 static const char *const last_run_sql =
     "SELECT command_line, coalesce(retry_of, run_id) AS first_run_id"
@@ -110,11 +110,12 @@ history_start_run(const Invocation *invocation, const RunOrigin *origin)
 
 	catalog_query(refresh_owner_sql, project);
 	row = catalog_row(start_run_sql, project, value_string(command_name(options->command)),
-		value_string(options_to_command_line(options)), value_string(describe_scope(options)),
-		value_string(invocation->target.name), invocation->vars,
-		value_string(invocation->invocation_id), value_int(invocation->started_at),
-		value_string(origin->code_hash), value_string(origin->schedule),
-		value_int(origin->retry_of), value_int(origin->board), value_int(MyProcPid));
+	                  value_string(options_to_command_line(options)),
+	                  value_string(describe_scope(options)), value_string(invocation->target.name),
+	                  invocation->vars, value_string(invocation->invocation_id),
+	                  value_int(invocation->started_at), value_string(origin->code_hash),
+	                  value_string(origin->schedule), value_int(origin->retry_of),
+	                  value_int(origin->board), value_int(MyProcPid));
 	return dict_get(row, "run_id").integer;
 }
 
@@ -155,9 +156,10 @@ history_finish_run(int64 run_id, const char *status, const char *message, const 
 	Value unique_ids = value_list();
 	ListCell *cell;
 
-	foreach (cell, critical_path)
+	foreach(cell, critical_path)
 		list_push(unique_ids, value_string(((const Resource *) lfirst(cell))->unique_id));
-	catalog_query(finish_run_sql, value_int(run_id), value_string(status), value_string(message), unique_ids);
+	catalog_query(finish_run_sql, value_int(run_id), value_string(status), value_string(message),
+	              unique_ids);
 }
 
 Value
@@ -175,7 +177,8 @@ history_running(const char *project)
 int64
 history_first_scheduled_run(const char *project, const char *schedule, TimestampTz since)
 {
-	Value row = catalog_row(first_scheduled_run_sql, value_string(project), value_string(schedule), value_int(since));
+	Value row = catalog_row(first_scheduled_run_sql, value_string(project), value_string(schedule),
+	                        value_int(since));
 
 	return dict_get(row, "run_id").integer;
 }

@@ -31,7 +31,7 @@ extern void history_save_results(const Invocation *invocation, const List *resul
 
 /* The message may be NULL.  The critical path is a list of Resource. */
 extern void history_finish_run(int64 run_id, const char *status, const char *message,
-							   const List *critical_path);
+                               const List *critical_path);
 
 /* A row of xform.summary, with the run's project, message and board too; undefined if unknown. */
 extern Value history_summary(int64 run_id);
@@ -40,7 +40,8 @@ extern Value history_summary(int64 run_id);
 extern Value history_running(const char *project);
 
 /* The id of the schedule's first run since then, or 0. */
-extern int64 history_first_scheduled_run(const char *project, const char *schedule, TimestampTz since);
+extern int64 history_first_scheduled_run(const char *project, const char *schedule,
+                                         TimestampTz since);
 
 /*
  * The project's latest run that has ended, as a dict: its command_line, and as first_run_id its

@@ -15,7 +15,8 @@ extern Value schedule_find(const char *project, const char *name);
 extern void schedule_insert(const char *project, const char *name, const char *timezone);
 
 /* Stores the settings in a row of xform.schedules.  With a next time, drops a pending retry. */
-extern void schedule_update(const char *project, const char *name, Value settings, Value next_run_at);
+extern void schedule_update(const char *project, const char *name, Value settings,
+                            Value next_run_at);
 
 /* These raise if there is no such schedule. */
 extern void schedule_delete(const char *project, const char *name);

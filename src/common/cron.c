@@ -31,11 +31,11 @@ typedef struct FieldRule
 } FieldRule;
 
 static const FieldRule field_rules[CRON_FIELD_COUNT] = {
-	[CRON_MINUTE] = {"minute", 0, 59, ""},
-	[CRON_HOUR] = {"hour", 0, 23, ""},
-	[CRON_DAY] = {"day of the month", 1, 31, ""},
-	[CRON_MONTH] = {"month", 1, 12, "janfebmaraprmayjunjulaugsepoctnovdec"},
-	[CRON_WEEKDAY] = {"day of the week", 0, 7, "sunmontuewedthufrisat"},
+    [CRON_MINUTE] = {"minute", 0, 59, ""},
+    [CRON_HOUR] = {"hour", 0, 23, ""},
+    [CRON_DAY] = {"day of the month", 1, 31, ""},
+    [CRON_MONTH] = {"month", 1, 12, "janfebmaraprmayjunjulaugsepoctnovdec"},
+    [CRON_WEEKDAY] = {"day of the week", 0, 7, "sunmontuewedthufrisat"},
 };
 
 static const struct
@@ -43,9 +43,9 @@ static const struct
 	const char *name;
 	const char *fields;
 } nicknames[] = {
-	{"@yearly", "0 0 1 1 *"}, {"@annually", "0 0 1 1 *"}, {"@monthly", "0 0 1 * *"},
-	{"@weekly", "0 0 * * 0"}, {"@daily", "0 0 * * *"},	  {"@midnight", "0 0 * * *"},
-	{"@hourly", "0 * * * *"},
+    {"@yearly", "0 0 1 1 *"}, {"@annually", "0 0 1 1 *"}, {"@monthly", "0 0 1 * *"},
+    {"@weekly", "0 0 * * 0"}, {"@daily", "0 0 * * *"},    {"@midnight", "0 0 * * *"},
+    {"@hourly", "0 * * * *"},
 };
 
 typedef struct FieldReader
@@ -59,10 +59,11 @@ static NO_RETURN void
 refuse_field(const FieldReader *reader)
 {
 	runtime_raise_with_hint(
-		FAULT_VALUE,
-		psprintf("Use *, or values from %d to %d, as in \"%d,%d-%d\" or \"*/2\".", reader->rule->low,
-				 reader->rule->high, reader->rule->low, reader->rule->low + 2, reader->rule->low + 4),
-		"invalid %s \"%s\" in schedule", reader->rule->label, reader->field);
+	    FAULT_VALUE,
+	    psprintf("Use *, or values from %d to %d, as in \"%d,%d-%d\" or \"*/2\".",
+	             reader->rule->low, reader->rule->high, reader->rule->low, reader->rule->low + 2,
+	             reader->rule->low + 4),
+	    "invalid %s \"%s\" in schedule", reader->rule->label, reader->field);
 }
 
 static bool
@@ -162,7 +163,7 @@ expand_nickname(const char *text)
 		suggestion_offer(&suggestion, nicknames[i].name);
 	}
 	runtime_raise_with_hint(FAULT_VALUE, suggestion_hint(&suggestion), "unknown schedule \"%s\"",
-							text);
+	                        text);
 }
 
 Cron
@@ -183,9 +184,9 @@ cron_parse(const char *text)
 		next += length + strspn(next + length, BLANKS);
 	}
 	if (*next || count < CRON_FIELD_COUNT)
-		runtime_raise_with_hint(FAULT_VALUE,
-								"They are minute, hour, day of the month, month and day of the week.",
-								"schedule \"%s\" does not have five fields", text);
+		runtime_raise_with_hint(
+		    FAULT_VALUE, "They are minute, hour, day of the month, month and day of the week.",
+		    "schedule \"%s\" does not have five fields", text);
 
 	/* Sunday is both 0 and 7. */
 	cron.values[CRON_WEEKDAY] |= cron.values[CRON_WEEKDAY] >> 7;
@@ -236,7 +237,7 @@ matches(const Cron *cron, int64 reading)
 	struct tm clock = split_reading(reading);
 
 	return has(cron, CRON_MINUTE, clock.tm_min) && has(cron, CRON_HOUR, clock.tm_hour) &&
-		   matches_date(cron, reading);
+	       matches_date(cron, reading);
 }
 
 int64

@@ -17,7 +17,7 @@ typedef enum CronField
 
 typedef struct Cron
 {
-	uint64 values[CRON_FIELD_COUNT];	/* a bit for each */
+	uint64 values[CRON_FIELD_COUNT];    /* a bit for each */
 	bool is_wildcard[CRON_FIELD_COUNT]; /* the field starts with an asterisk */
 } Cron;
 

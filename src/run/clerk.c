@@ -22,10 +22,10 @@
 
 /* The database's owner must not be able to stall the clerk, or stop it writing. */
 static const char *const clerk_settings[][2] = {
-	{"default_transaction_isolation", "read committed"},
-	{"lock_timeout", "1s"},
-	{"role", "none"},
-	{"synchronous_commit", "local"},
+    {"default_transaction_isolation", "read committed"},
+    {"lock_timeout", "1s"},
+    {"role", "none"},
+    {"synchronous_commit", "local"},
 };
 
 typedef struct Visit
@@ -38,7 +38,7 @@ typedef struct Visit
 typedef struct Start
 {
 	Value schedule;
-	int pid;			 /* of the job that is waiting to run it */
+	int pid;             /* of the job that is waiting to run it */
 	const char *failure; /* or why there is none */
 	bool begun;
 } Start;
@@ -82,8 +82,8 @@ record_start(void *arg)
 	TimestampTz now = schedule_clock();
 
 	if (value_is_absent(due_at) || due_at.integer > now ||
-		!value_is_absent(dict_get(schedule, "pid")) ||
-		!value_equals(dict_get(schedule, "owner"), dict_get(start->schedule, "owner")))
+	    !value_is_absent(dict_get(schedule, "pid")) ||
+	    !value_equals(dict_get(schedule, "owner"), dict_get(start->schedule, "owner")))
 		return;
 
 	schedule_begin_attempt(schedule, start->pid, now);
@@ -121,9 +121,12 @@ start_job(Value schedule)
 		transaction_run(record_start, &start);
 		return;
 	}
-	link = link_launch((LinkSpec){.function = "xform_job_main", .type = "xform schedule",
-								  .database = MyDatabaseId, .role = (Oid) owner.integer,
-								  .is_superuser = value_is_true(dict_get(schedule, "owner_is_superuser"))});
+	link = link_launch(
+	    (LinkSpec){.function = "xform_job_main",
+	               .type = "xform schedule",
+	               .database = MyDatabaseId,
+	               .role = (Oid) owner.integer,
+	               .is_superuser = value_is_true(dict_get(schedule, "owner_is_superuser"))});
 	if (link == NULL)
 		return;
 

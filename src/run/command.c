@@ -9,7 +9,6 @@
 #include "parser/parser.h"
 #include "tcop/tcopprot.h"
 
-
 #include "run/command.h"
 #include "run/leader.h"
 #include "run/session.h"
@@ -55,12 +54,13 @@ caller_has_transaction(void)
 static bool
 choose_inline(const Options *options)
 {
-	bool is_inline = options->mode ? strcmp(options->mode, "inline") == 0 : caller_has_transaction();
+	bool is_inline =
+	    options->mode ? strcmp(options->mode, "inline") == 0 : caller_has_transaction();
 
 	if (is_inline && options->detach)
 		ereport(ERROR, errcode(ERRCODE_ACTIVE_SQL_TRANSACTION),
-				errmsg("a detached run cannot be part of this transaction"),
-				errhint("Commit first, or add mode => 'workers' to run it apart."));
+		        errmsg("a detached run cannot be part of this transaction"),
+		        errhint("Commit first, or add mode => 'workers' to run it apart."));
 	return is_inline;
 }
 

@@ -165,7 +165,8 @@ trace_critical_path(const Dispatch *dispatch)
 {
 	List *path = NIL;
 
-	for (const PlanStep *step = dispatch->last_run; step; step = dispatch->steps[step->index].released_by)
+	for (const PlanStep *step = dispatch->last_run; step;
+	     step = dispatch->steps[step->index].released_by)
 	{
 		if (step->node)
 			path = lcons(unconstify(Resource *, step->node), path);

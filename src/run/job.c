@@ -48,11 +48,12 @@ start_timer(Value timeout_ms)
 {
 	if (!value_is_absent(timeout_ms))
 		enable_timeout_every(RegisterTimeout(USER_TIMEOUT, handle_timeout),
-							 TimestampTzPlusMilliseconds(GetCurrentTimestamp(), timeout_ms.integer),
-							 CANCEL_INTERVAL);
+		                     TimestampTzPlusMilliseconds(GetCurrentTimestamp(), timeout_ms.integer),
+		                     CANCEL_INTERVAL);
 }
 
-/* Undefined if the schedule has been removed, or replaced by one that this worker is not running. */
+/* Undefined if the schedule has been removed, or replaced by one that this worker is not running.
+ */
 static Value
 lock_own_schedule(const Job *job)
 {
@@ -83,7 +84,7 @@ prepare_step(void *arg)
 	job->request.schedule = name;
 	if (job->is_retry)
 		job->request.retry_of = history_first_scheduled_run(
-			job->request.invocation->project, name, dict_get(stored, "step_started_at").integer);
+		    job->request.invocation->project, name, dict_get(stored, "step_started_at").integer);
 	session_start_worker(&job->request.invocation->target, UNDEFINED);
 }
 
@@ -91,7 +92,7 @@ static void
 run_step(Job *job)
 {
 	MemoryContext scratch =
-		AllocSetContextCreate(CurrentMemoryContext, "xform run", ALLOCSET_DEFAULT_SIZES);
+	    AllocSetContextCreate(CurrentMemoryContext, "xform run", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext memory = MemoryContextSwitchTo(scratch);
 	Outcome outcome;
 
@@ -125,7 +126,7 @@ run_steps(Job *job)
 		MemoryContextSwitchTo(memory);
 		job->status = transaction_run_is_cancelled ? "cancelled" : "error";
 		job->message =
-			psprintf("step %d: %s", job->step + 1, problem_describe(CopyErrorData(), (Place){0}));
+		    psprintf("step %d: %s", job->step + 1, problem_describe(CopyErrorData(), (Place){0}));
 		FlushErrorState();
 	}
 	PG_END_TRY();

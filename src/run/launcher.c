@@ -44,7 +44,7 @@
 typedef struct LauncherState
 {
 	slock_t mutex;
-	Latch *latch;	 /* NULL unless it is running */
+	Latch *latch;   /* NULL unless it is running */
 	int wake_calls; /* if more than fit, every database is looked at */
 	Oid databases[MAX_WAKE_CALLS];
 } LauncherState;
@@ -53,7 +53,7 @@ typedef struct Database
 {
 	Oid oid;
 	TimestampTz due_at; /* DT_NOEND if nothing is */
-	Link *clerk;		/* or NULL */
+	Link *clerk;        /* or NULL */
 } Database;
 
 static LauncherState *shared;
@@ -80,13 +80,13 @@ static BackgroundWorker
 describe_launcher(void)
 {
 	return (BackgroundWorker){
-		.bgw_name = "xform launcher",
-		.bgw_type = "xform launcher",
-		.bgw_flags = BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION,
-		.bgw_start_time = BgWorkerStart_RecoveryFinished,
-		.bgw_restart_time = RESTART_DELAY,
-		.bgw_library_name = "xform",
-		.bgw_function_name = "xform_launcher_main",
+	    .bgw_name = "xform launcher",
+	    .bgw_type = "xform launcher",
+	    .bgw_flags = BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION,
+	    .bgw_start_time = BgWorkerStart_RecoveryFinished,
+	    .bgw_restart_time = RESTART_DELAY,
+	    .bgw_library_name = "xform",
+	    .bgw_function_name = "xform_launcher_main",
 	};
 }
 
@@ -142,7 +142,7 @@ handle_transaction_end(XactEvent event, void *arg)
 {
 	if (event == XACT_EVENT_PRE_PREPARE && wake_at_commit)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("cannot PREPARE a transaction that has changed a schedule"));
+		        errmsg("cannot PREPARE a transaction that has changed a schedule"));
 	if (event == XACT_EVENT_COMMIT && wake_at_commit)
 		launcher_wake(MyDatabaseId);
 	if (event == XACT_EVENT_COMMIT || event == XACT_EVENT_ABORT)
@@ -202,7 +202,7 @@ list_databases(void *arg)
 		Form_pg_database database = (Form_pg_database) GETSTRUCT(tuple);
 
 		if (database->datallowconn && !database->datistemplate &&
-			!database_is_invalid_form(database))
+		    !database_is_invalid_form(database))
 			*oids = lappend_oid(*oids, database->oid);
 	}
 	table_endscan(scan);
@@ -226,7 +226,7 @@ make_due(List *databases, Oid oid)
 	Database *database;
 	ListCell *cell;
 
-	foreach (cell, databases)
+	foreach(cell, databases)
 	{
 		database = lfirst(cell);
 		if (database->oid == oid)
@@ -256,7 +256,7 @@ answer_wake_calls(List *databases)
 
 	for (int i = 0; i < Min(calls.wake_calls, MAX_WAKE_CALLS); i++)
 		databases = make_due(databases, calls.databases[i]);
-	foreach (cell, calls.wake_calls > MAX_WAKE_CALLS ? existing_databases() : NIL)
+	foreach(cell, calls.wake_calls > MAX_WAKE_CALLS ? existing_databases() : NIL)
 		databases = make_due(databases, lfirst_oid(cell));
 	return databases;
 }
@@ -267,9 +267,11 @@ send_clerk(Database *database, TimestampTz now)
 	database->due_at = DT_NOEND;
 	if (!list_member_oid(existing_databases(), database->oid))
 		return;
-	database->clerk = link_launch((LinkSpec){.function = "xform_clerk_main", .type = "xform clerk",
-											 .database = database->oid, .role = BOOTSTRAP_SUPERUSERID,
-											 .is_superuser = true});
+	database->clerk = link_launch((LinkSpec){.function = "xform_clerk_main",
+	                                         .type = "xform clerk",
+	                                         .database = database->oid,
+	                                         .role = BOOTSTRAP_SUPERUSERID,
+	                                         .is_superuser = true});
 	if (database->clerk == NULL)
 		database->due_at = TimestampTzPlusMilliseconds(now, DELAY_WHEN_STILL_DUE);
 }
@@ -306,7 +308,7 @@ serve(List **databases, TimestampTz now)
 	int clerks = 0;
 	ListCell *cell;
 
-	foreach (cell, *databases)
+	foreach(cell, *databases)
 	{
 		Database *database = lfirst(cell);
 
@@ -314,7 +316,7 @@ serve(List **databases, TimestampTz now)
 			hear_clerk(database, now);
 		clerks += database->clerk != NULL;
 	}
-	foreach (cell, *databases)
+	foreach(cell, *databases)
 	{
 		Database *database = lfirst(cell);
 

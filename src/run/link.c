@@ -158,7 +158,8 @@ link_launch(LinkSpec spec)
 	shm_mq *from_worker = shm_mq_create(queue_from_worker(segment), QUEUE_SIZE);
 	Link *link = MemoryContextAllocZero(TopMemoryContext, sizeof(Link));
 
-	*header_of(segment) = (LinkHeader){.database = spec.database, .role = spec.role, .is_superuser = spec.is_superuser};
+	*header_of(segment) = (LinkHeader){
+	    .database = spec.database, .role = spec.role, .is_superuser = spec.is_superuser};
 	shm_mq_set_sender(to_worker, MyProc);
 	shm_mq_set_receiver(from_worker, MyProc);
 
@@ -300,7 +301,7 @@ bool
 link_nap(long milliseconds)
 {
 	int events = WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, milliseconds,
-						   PG_WAIT_EXTENSION);
+	                       PG_WAIT_EXTENSION);
 
 	ResetLatch(MyLatch);
 	CHECK_FOR_INTERRUPTS();

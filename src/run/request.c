@@ -68,7 +68,11 @@ request_create(const Options *options)
 Link *
 request_launch_worker(const Request *request, const char *function, const char *type)
 {
-	return link_launch((LinkSpec){.function = function, .type = type, .database = MyDatabaseId, .role = request->owner, .is_superuser = request->owner_is_superuser});
+	return link_launch((LinkSpec){.function = function,
+	                              .type = type,
+	                              .database = MyDatabaseId,
+	                              .role = request->owner,
+	                              .is_superuser = request->owner_is_superuser});
 }
 
 Value

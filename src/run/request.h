@@ -14,7 +14,7 @@ typedef struct Request
 	Oid owner;
 	bool owner_is_superuser;
 	int caller_pid;        /* of the session that waits for the workers, or 0 */
-	const char *schedule; /* that started the run, or NULL */
+	const char *schedule;  /* that started the run, or NULL */
 	int64 retry_of;        /* the first run of those being retried, or 0 */
 	Value shared_settings; /* see session.h */
 } Request;

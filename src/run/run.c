@@ -14,6 +14,7 @@
 #include "catalog/alerts.h"
 #include "catalog/files.h"
 #include "catalog/history.h"
+#include "compile/window.h"
 #include "parse/parse.h"
 #include "run/dispatch.h"
 #include "run/hooks.h"
@@ -109,7 +110,8 @@ start_run(void *arg)
 	Invocation *invocation = run->request.invocation;
 	MemoryContext memory = MemoryContextSwitchTo(
 	    AllocSetContextCreate(CurrentMemoryContext, "xform files", ALLOCSET_DEFAULT_SIZES));
-	RunOrigin origin = {.schedule = run->request.schedule, .retry_of = run->request.retry_of, .board = run->board};
+	RunOrigin origin = {
+	    .schedule = run->request.schedule, .retry_of = run->request.retry_of, .board = run->board};
 
 	run->files = files_read_and_keep(invocation->project, &origin.code_hash);
 	MemoryContextSwitchTo(memory);
@@ -152,6 +154,9 @@ prepare_run(void *arg)
 	invocation = run->request.invocation;
 	if (invocation->options->command == COMMAND_RUN_OPERATION)
 		return;
+
+	/* Once here, rather than as the failure of each node. */
+	window_of_sample(invocation, &(TimeWindow){0});
 
 	run->selected = graph_select(run->manifest, invocation);
 	if (run->request.retry_of != 0)
@@ -215,7 +220,7 @@ sources_in_use(const Run *run)
 	List *sources = NIL;
 	ListCell *cell;
 
-	foreach (cell, run->manifest->nodes)
+	foreach(cell, run->manifest->nodes)
 	{
 		Resource *node = lfirst(cell);
 		bool in_use = bms_is_member(node->index, run->selected);
@@ -223,7 +228,7 @@ sources_in_use(const Run *run)
 
 		if (node->type != RESOURCE_SOURCE)
 			continue;
-		foreach (child, node->children)
+		foreach(child, node->children)
 			in_use |= bms_is_member(((const Resource *) lfirst(child))->index, run->selected);
 		if (in_use)
 			sources = lappend(sources, node);
@@ -239,7 +244,8 @@ finish_run(void *arg)
 	const Invocation *invocation = run->request.invocation;
 
 	session_commit_durably();
-	history_finish_run(invocation->run_id, ending->status, ending->outcome.message, run->critical_path);
+	history_finish_run(invocation->run_id, ending->status, ending->outcome.message,
+	                   run->critical_path);
 	alerts_review_run(invocation);
 	if (run->selected)
 		alerts_review_sources(invocation, sources_in_use(run));

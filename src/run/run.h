@@ -27,7 +27,7 @@ typedef struct Run
 	RunPlan *plan;
 	Value retried;        /* the details of earlier failed results, by unique id */
 	List *results;        /* of NodeResult, as they came */
-	List *critical_path; /* of Resource: the chain of nodes that the run waited for */
+	List *critical_path;  /* of Resource: the chain of nodes that the run waited for */
 	int expected_results; /* hooks included */
 	struct Pool *pool;    /* NULL while there are no workers */
 } Run;

@@ -50,13 +50,13 @@ next_by_interval(const char *times, TimestampTz due, TimestampTz now)
 {
 	Datum interval = datum_from_value(value_string(times), INTERVALOID);
 	TimestampTz from_due = DatumGetTimestampTz(
-		DirectFunctionCall2(timestamptz_pl_interval, TimestampTzGetDatum(due), interval));
+	    DirectFunctionCall2(timestamptz_pl_interval, TimestampTzGetDatum(due), interval));
 	TimestampTz from_now = DatumGetTimestampTz(
-		DirectFunctionCall2(timestamptz_pl_interval, TimestampTzGetDatum(now), interval));
+	    DirectFunctionCall2(timestamptz_pl_interval, TimestampTzGetDatum(now), interval));
 
 	if (TIMESTAMP_NOT_FINITE(from_now) || from_now - now < USECS_PER_SEC)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("schedule \"%s\" is not an interval of a second or more", times));
+		        errmsg("schedule \"%s\" is not an interval of a second or more", times));
 	return from_due > now ? from_due : from_now;
 }
 
@@ -68,8 +68,8 @@ next_by_cron(const char *times, TimestampTz now)
 
 	if (next < 0)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("schedule \"%s\" would never run", times),
-				errdetail("That month has no such day."));
+		        errmsg("schedule \"%s\" would never run", times),
+		        errdetail("That month has no such day."));
 	return time_t_to_timestamptz(next);
 }
 
@@ -81,7 +81,7 @@ next_time(Value schedule, TimestampTz due, TimestampTz now)
 	TimestampTz next;
 
 	set_config_option("TimeZone", dict_get_string(schedule, "timezone"), PGC_USERSET, PGC_S_SESSION,
-					  GUC_ACTION_SAVE, true, ERROR, false);
+	                  GUC_ACTION_SAVE, true, ERROR, false);
 	next = is_interval(times) ? next_by_interval(times, due, now) : next_by_cron(times, now);
 	AtEOXact_GUC(true, settings);
 	return next;
@@ -96,7 +96,7 @@ schedule_step_options(Value schedule, int step)
 	options_check(options);
 	if (!command_is_run(options->command) || options->command == COMMAND_RETRY)
 		runtime_raise(FAULT_UNSUPPORTED, "command \"%s\" cannot be scheduled",
-					  command_name(options->command));
+		              command_name(options->command));
 	if (options->project || options->mode || options->detach)
 		runtime_raise(FAULT_UNSUPPORTED, "a step cannot have --project, --mode or --detach");
 
@@ -116,8 +116,8 @@ cite_step(void *step)
 static void
 check_definition(const Project *project, Value schedule)
 {
-	static const char *const required[] = {"name",	  "schedule",	 "timezone",
-										   "retries", "retry_delay", "paused"};
+	static const char *const required[] = {"name",    "schedule",    "timezone",
+	                                       "retries", "retry_delay", "paused"};
 	int count = list_count(dict_get(schedule, "steps"));
 	int step = 0;
 	ErrorContextCallback context = {error_context_stack, cite_step, &step};
@@ -126,11 +126,11 @@ check_definition(const Project *project, Value schedule)
 	{
 		if (value_is_absent(dict_get(schedule, required[i])))
 			ereport(ERROR, errcode(ERRCODE_NOT_NULL_VIOLATION),
-					errmsg("a schedule's %s cannot be null", required[i]));
+			        errmsg("a schedule's %s cannot be null", required[i]));
 	}
 	if (count == 0)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("a schedule needs at least one step"));
+		        errmsg("a schedule needs at least one step"));
 
 	error_context_stack = &context;
 	for (; step < count; step++)
@@ -152,12 +152,13 @@ schedule_redefine(const Project *project, Value old, Value new)
 
 	if (differs(old, new, "project") || differs(old, new, "next_run_at"))
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("a schedule's project and next_run_at cannot be set"),
-				errhint("To run it now, call xform_run_now()."));
+		        errmsg("a schedule's project and next_run_at cannot be set"),
+		        errhint("To run it now, call xform_run_now()."));
 	check_definition(project, new);
 
 	/* What fell due during a pause is not made up for. */
-	if (differs(old, new, "schedule") || differs(old, new, "timezone") || differs(old, new, "paused"))
+	if (differs(old, new, "schedule") || differs(old, new, "timezone") ||
+	    differs(old, new, "paused"))
 		next = value_int(next_time(new, now, now));
 	schedule_update(project->name, dict_get_string(old, "name"), new, next);
 	return schedule_find(project->name, dict_get_string(new, "name"));
@@ -175,8 +176,8 @@ schedule_define(const Project *project, const char *name, Value times, Value ste
 
 		target_apply(project, NULL, &defaults);
 		schedule_insert(project->name, name,
-						defaults.target.timezone ? defaults.target.timezone
-												 : pg_get_timezone_name(session_timezone));
+		                defaults.target.timezone ? defaults.target.timezone
+		                                         : pg_get_timezone_name(session_timezone));
 		old = schedule_find(project->name, name);
 		dict_set(old, "schedule", NONE);
 	}
@@ -190,15 +191,15 @@ static void
 review(Value schedule, const char *kind, const char *message)
 {
 	alerts_review_schedule(dict_get_string(schedule, "project"), dict_get_string(schedule, "name"),
-						   kind, message);
+	                       kind, message);
 }
 
 static bool
 regular_run_is_due(Value schedule, TimestampTz now)
 {
 	return dict_get(schedule, "next_run_at").integer <= now &&
-		   !value_is_true(dict_get(schedule, "paused")) &&
-		   !value_is_true(dict_get(schedule, "is_copy"));
+	       !value_is_true(dict_get(schedule, "paused")) &&
+	       !value_is_true(dict_get(schedule, "is_copy"));
 }
 
 /* However many times have gone by, the next is in the future. */
@@ -210,7 +211,7 @@ move_on(Value schedule, TimestampTz now, const char *why_missed)
 	dict_set(schedule, "next_run_at", value_int(next_time(schedule, due, now)));
 	if (why_missed)
 		review(schedule, "schedule_missed",
-			   psprintf("the run due at %s %s", timestamptz_to_str(due), why_missed));
+		       psprintf("the run due at %s %s", timestamptz_to_str(due), why_missed));
 }
 
 void
@@ -223,7 +224,8 @@ schedule_begin_attempt(Value schedule, int pid, TimestampTz now)
 	if (is_regular)
 		move_on(schedule, now, is_late ? "started late" : NULL);
 	dict_set(schedule, "is_on_time", value_bool(is_regular && !is_late));
-	dict_set(schedule, "attempt", value_int(is_retry ? dict_get(schedule, "attempt").integer + 1 : 0));
+	dict_set(schedule, "attempt",
+	         value_int(is_retry ? dict_get(schedule, "attempt").integer + 1 : 0));
 	if (!is_retry)
 	{
 		dict_set(schedule, "step", value_int(0));
@@ -245,10 +247,10 @@ retry_time(Value schedule, TimestampTz now)
 {
 	int64 attempt = dict_get(schedule, "attempt").integer;
 	TimestampTz time =
-		TimestampTzPlusMilliseconds(now, dict_get(schedule, "retry_delay_ms").integer << attempt);
+	    TimestampTzPlusMilliseconds(now, dict_get(schedule, "retry_delay_ms").integer << attempt);
 
 	if (attempt >= dict_get(schedule, "retries").integer ||
-		time >= dict_get(schedule, "next_run_at").integer)
+	    time >= dict_get(schedule, "next_run_at").integer)
 		return NONE;
 	return value_int(time);
 }

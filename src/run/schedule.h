@@ -27,6 +27,6 @@ extern Options *schedule_step_options(Value schedule, int step);
 /* These change and save a schedule that is locked.  The message is NULL for a success. */
 extern void schedule_begin_attempt(Value schedule, int pid, TimestampTz now);
 extern void schedule_end_attempt(Value schedule, const char *status, const char *message,
-								 TimestampTz now);
+                                 TimestampTz now);
 
 #endif

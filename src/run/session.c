@@ -197,7 +197,8 @@ session_start_worker(const Target *target, Value shared_settings)
 	if (!is_worker)
 	{
 		owners_synchronous_commit = GetConfigOption("synchronous_commit", false, false);
-		owners_timezone = MemoryContextStrdup(TopMemoryContext, GetConfigOption("TimeZone", false, false));
+		owners_timezone =
+		    MemoryContextStrdup(TopMemoryContext, GetConfigOption("TimeZone", false, false));
 	}
 	is_worker = true;
 

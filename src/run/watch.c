@@ -54,10 +54,10 @@ waits_for_us(int pid)
 	List *waiters = list_make1_int(pid);
 	ListCell *cell;
 
-	foreach (cell, waiters)
+	foreach(cell, waiters)
 	{
-		ArrayType *blockers =
-			DatumGetArrayTypeP(DirectFunctionCall1(pg_blocking_pids, Int32GetDatum(lfirst_int(cell))));
+		ArrayType *blockers = DatumGetArrayTypeP(
+		    DirectFunctionCall1(pg_blocking_pids, Int32GetDatum(lfirst_int(cell))));
 		const int32 *pids = (const int32 *) ARR_DATA_PTR(blockers);
 
 		for (int i = 0; i < ArrayGetNItems(ARR_NDIM(blockers), ARR_DIMS(blockers)); i++)
@@ -83,12 +83,13 @@ watch_nap(Value summary, long milliseconds)
 
 	scratch = AllocSetContextCreate(CurrentMemoryContext, "xform watch", ALLOCSET_DEFAULT_SIZES);
 	memory = MemoryContextSwitchTo(scratch);
-	foreach (cell, read_board(summary))
+	foreach(cell, read_board(summary))
 	{
 		const BoardEntry *entry = lfirst(cell);
 
 		if (waits_for_us(entry->pid))
-			board_report_blocked(board_of(summary), dict_get(summary, "run_id").integer, entry->pid);
+			board_report_blocked(board_of(summary), dict_get(summary, "run_id").integer,
+			                     entry->pid);
 	}
 	MemoryContextSwitchTo(memory);
 	MemoryContextDelete(scratch);
@@ -102,7 +103,7 @@ find_run(int64 run_id)
 	session_check_not_nested();
 	if (value_is_absent(summary) || !project_is_visible(dict_get_string(summary, "project")))
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
-				errmsg("run %lld does not exist", (long long) run_id));
+		        errmsg("run %lld does not exist", (long long) run_id));
 	return summary;
 }
 
@@ -113,8 +114,9 @@ watch_until_ended(int64 run_id)
 	const char *status;
 
 	if (watch_is_running(outcome.summary) && (IsolationUsesXactSnapshot() || RecoveryInProgress()))
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("cannot wait for a run except on the primary, in a READ COMMITTED transaction"));
+		ereport(
+		    ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+		    errmsg("cannot wait for a run except on the primary, in a READ COMMITTED transaction"));
 
 	/* A leader records its end before it leaves the board, but one that dies goes soon after. */
 	while (watch_is_running(outcome.summary))
@@ -160,7 +162,7 @@ watch_running_nodes(const char *project)
 	{
 		ListCell *cell;
 
-		foreach (cell, read_board(*run))
+		foreach(cell, read_board(*run))
 		{
 			const BoardEntry *entry = lfirst(cell);
 			Value row;
