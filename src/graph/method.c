@@ -9,37 +9,8 @@
 #include "common/string.h"
 #include "common/suggest.h"
 #include "graph/method.h"
-#include "miscadmin.h"
-#include "utils/memutils.h"
 #include "value/number.h"
 #include "value/text.h"
-
-#define WILDCARDS "*?[]"
-
-/* One criterion being tried on every node. */
-typedef struct Search
-{
-	const Manifest *manifest;
-	const Criterion *criterion;
-	const char *text;   /* its value */
-	Value root_paths;   /* see root_has_path() */
-	Value path_pattern; /* see match_path() */
-} Search;
-
-struct Method
-{
-	const char *name;
-	int types;
-	bool (*matches)(Search *search, const Resource *node);
-
-	/*
-	 * The values that select the node: a string, a list of them, or absent.  They are offered as
-	 * near matches, and are what the criterion is matched against if there is no other way to.
-	 */
-	Value (*values_of)(const Resource *node);
-	const char *const *choices; /* if only some values are valid; ends in NULL */
-	const char *needs;          /* if not supported, what it lacks */
-};
 
 bool
 wildcard_matches(const char *pattern, const char *text)
@@ -50,7 +21,7 @@ wildcard_matches(const char *pattern, const char *text)
 }
 
 static bool
-match_values(Search *search, const Resource *node)
+match_values(const Search *search, const Resource *node)
 {
 	Value values = search->criterion->method->values_of(node);
 
@@ -100,10 +71,22 @@ test_name_of(const Resource *node)
 	return dict_get(dict_get(node->properties, "test_metadata"), "name");
 }
 
+static bool
+is_versioned_model(const Resource *node)
+{
+	return node->type == RESOURCE_MODEL && !value_is_absent(node_version(node));
+}
+
+/* The parts of the fqn, and "orders_v2" for a version. */
 static Value
 fqn_of(const Resource *node)
 {
-	return node->fqn;
+	Value names = value_list_of(list_count(node->fqn), list_items(node->fqn));
+
+	if (is_versioned_model(node))
+		list_push(names, value_string(
+		                     psprintf("%s_v%s", node->name, value_to_cstring(node_version(node)))));
+	return names;
 }
 
 static Value
@@ -126,13 +109,16 @@ file_names_of(const Resource *node)
 	                  dot != NULL ? value_string_copy(name, dot - name) : value_string(name));
 }
 
-/* The node's file, then each folder above it. */
+/* The node's file, each folder above it, and the property file that describes it. */
 static Value
 paths_of(const Resource *node)
 {
 	const char *path = node->original_file_path;
+	const char *patch = dict_get_string(node->properties, "patch_path");
 	Value paths = value_list();
 
+	if (patch != NULL && strstr(patch, "://") != NULL)
+		list_push(paths, value_string(strstr(patch, "://") + strlen("://")));
 	for (size_t length = strlen(path); length > 0; length--)
 		if (path[length] == '\0' || path[length] == '/')
 			list_push(paths, value_string_copy(path, length));
@@ -182,12 +168,12 @@ names_version(const char *text, const char *name, const char *version)
 }
 
 static bool
-match_fqn(Search *search, const Resource *node)
+match_fqn(const Search *search, const Resource *node)
 {
 	const char *text = search->text;
 	const Value *parts = list_items(node->fqn);
 	int count = list_count(node->fqn);
-	bool versioned = node->type == RESOURCE_MODEL && !value_is_absent(node_version(node));
+	bool versioned = is_versioned_model(node);
 	const char *leaf = parts[count - (versioned ? 2 : 1)].string;
 
 	if (strcmp(text, leaf) == 0 || (strchr(text, '.') == NULL && wildcard_matches(text, leaf)))
@@ -202,7 +188,7 @@ match_fqn(Search *search, const Resource *node)
 
 /* [package.]name; for a source, source, source.table or package.source.table. */
 static bool
-match_qualified_name(Search *search, const Resource *node)
+match_qualified_name(const Search *search, const Resource *node)
 {
 	bool is_source = node->type == RESOURCE_SOURCE;
 	const char *source = dict_get_string(node->properties, "source_name");
@@ -223,6 +209,12 @@ match_qualified_name(Search *search, const Resource *node)
 		if (!wildcard_matches(list_items(patterns)[count - 1 - i].string, names[i]))
 			return false;
 	return true;
+}
+
+static bool
+is_in_root(const Search *search, const Resource *node)
+{
+	return strcmp(node->package_name, manifest_root(search->manifest)->name) == 0;
 }
 
 static Value
@@ -275,51 +267,23 @@ glob_matches(Value pattern, Value path)
  * package.  So a package's node is selected only by a path that the root has too.
  */
 static bool
-root_has_path(Search *search, Value path)
+match_path(const Search *search, const Resource *node)
 {
-	const char *root = manifest_root(search->manifest)->name;
-	ListCell *cell;
-
-	if (search->root_paths.kind == VALUE_UNDEFINED)
-	{
-		MemoryContext previous =
-		    MemoryContextSwitchTo(MemoryContextGetParent(CurrentMemoryContext));
-
-		search->root_paths = value_dict();
-		foreach(cell, search->manifest->nodes)
-		{
-			const Resource *node = lfirst(cell);
-			Value paths = strcmp(node->package_name, root) == 0 ? paths_of(node) : NONE;
-
-			list_each(known, paths)
-				dict_put(search->root_paths, *known, NONE);
-		}
-		MemoryContextSwitchTo(previous);
-	}
-	return dict_find(search->root_paths, path) != NULL;
-}
-
-static bool
-match_path(Search *search, const Resource *node)
-{
-	bool in_root = strcmp(node->package_name, manifest_root(search->manifest)->name) == 0;
-	const char *patch = dict_get_string(node->properties, "patch_path");
+	Value pattern = path_segments(search->text);
 	Value paths = paths_of(node);
 
-	if (patch != NULL && strstr(patch, "://") != NULL)
-		list_push(paths, value_string(strstr(patch, "://") + strlen("://")));
 	list_each(path, paths)
-		if (glob_matches(search->path_pattern, path_segments(path->string)) &&
-		    (in_root || root_has_path(search, *path)))
+		if (glob_matches(pattern, path_segments(path->string)) &&
+		    (is_in_root(search, node) || search_root_has(search, *path)))
 			return true;
 	return false;
 }
 
 static bool
-match_package(Search *search, const Resource *node)
+match_package(const Search *search, const Resource *node)
 {
 	if (strcmp(search->text, "this") == 0)
-		return strcmp(node->package_name, manifest_root(search->manifest)->name) == 0;
+		return is_in_root(search, node);
 	return wildcard_matches(search->text, node->package_name);
 }
 
@@ -332,7 +296,7 @@ setting_matches(const Search *search, Value setting, bool ignore_case)
 }
 
 static bool
-match_config(Search *search, const Resource *node)
+match_config(const Search *search, const Resource *node)
 {
 	Value keys = search->criterion->arguments;
 	Value setting = node->config;
@@ -384,19 +348,19 @@ static const char *const test_types[] = {"generic", "singular", "unit", "data", 
 static const char *const version_ages[] = {"latest", "prerelease", "old", "none", NULL};
 
 static const Method methods[] = {
-    {"fqn", ALL_TYPES & ~TYPE_BIT(SOURCE), match_fqn, fqn_of},
-    {"tag", ALL_TYPES, match_values, node_tags},
-    {"path", ALL_TYPES, match_path, paths_of},
-    {"file", ALL_TYPES, match_values, file_names_of},
+    {"fqn", ALL_TYPES & ~TYPE_BIT(SOURCE), match_fqn, fqn_of, "."},
+    {"tag", ALL_TYPES, match_values, node_tags, "/"},
+    {"path", ALL_TYPES, match_path, paths_of, "/"},
+    {"file", ALL_TYPES, match_values, file_names_of, "/"},
     {"package", ALL_TYPES, match_package, package_of},
     {"config", NODE_SECTION_TYPES | TYPE_BIT(SOURCE), match_config},
     {"resource_type", ALL_TYPES, match_values, type_of},
     {"group", NODE_SECTION_TYPES | TYPE_BIT(METRIC), match_values, group_of},
-    {"access", TYPE_BIT(MODEL), match_values, access_of, access_levels},
-    {"version", TYPE_BIT(MODEL), match_values, version_age_of, version_ages},
+    {"access", TYPE_BIT(MODEL), match_values, access_of, .choices = access_levels},
+    {"version", TYPE_BIT(MODEL), match_values, version_age_of, .choices = version_ages},
     {"test_name", TEST_TYPES, match_values, test_name_of},
-    {"test_type", TEST_TYPES, match_values, test_types_of, test_types},
-    {"source", TYPE_BIT(SOURCE), match_qualified_name, source_names_of},
+    {"test_type", TEST_TYPES, match_values, test_types_of, .choices = test_types},
+    {"source", TYPE_BIT(SOURCE), match_qualified_name, source_names_of, "."},
     {"exposure", TYPE_BIT(EXPOSURE), match_qualified_name, name_of},
     {"metric", TYPE_BIT(METRIC), match_qualified_name, name_of},
     {"semantic_model", TYPE_BIT(SEMANTIC_MODEL), match_qualified_name, name_of},
@@ -441,14 +405,8 @@ method_default(const char *value)
 	return method_from_name("fqn");
 }
 
-bool
-method_names_selectors(const Method *method)
-{
-	return method->matches == NULL;
-}
-
-static void
-check_value(const Method *method, const char *text)
+void
+method_check_value(const Method *method, const char *text)
 {
 	Suggestion suggestion = {.wanted = text};
 
@@ -465,67 +423,4 @@ check_value(const Method *method, const char *text)
 	runtime_raise_with_hint(FAULT_VALUE, suggestion_hint(&suggestion),
 	                        "invalid value \"%s\" for the selection method \"%s\"", text,
 	                        method->name);
-}
-
-Bitmapset *
-method_search(const Manifest *manifest, const Criterion *criterion)
-{
-	const Method *method = criterion->method;
-	Search search = {manifest, criterion, value_to_cstring(criterion->value)};
-	MemoryContext caller = CurrentMemoryContext;
-	MemoryContext scratch = AllocSetContextCreate(caller, "xform match", ALLOCSET_DEFAULT_SIZES);
-	Bitmapset *found = NULL;
-	ListCell *cell;
-
-	check_value(method, search.text);
-	search.path_pattern = path_segments(search.text);
-	foreach(cell, manifest->nodes)
-	{
-		const Resource *node = lfirst(cell);
-		bool matches;
-
-		if (!node_is_one_of(node, method->types))
-			continue;
-		CHECK_FOR_INTERRUPTS();
-		MemoryContextSwitchTo(scratch);
-		matches = method->matches(&search, node);
-		MemoryContextSwitchTo(caller);
-		MemoryContextReset(scratch);
-		if (matches)
-			found = bms_add_member(found, node->index);
-	}
-	MemoryContextDelete(scratch);
-	return found;
-}
-
-static void
-offer_values(Suggestion *suggestion, Value values)
-{
-	list_each(value, values)
-		suggestion_offer(suggestion, value_to_cstring(*value));
-	if (values.kind == VALUE_STRING)
-		suggestion_offer(suggestion, values.string);
-}
-
-char *
-method_suggest(const Manifest *manifest, const Criterion *criterion)
-{
-	const Method *method = criterion->method;
-	Suggestion suggestion = {.wanted = value_to_cstring(criterion->value)};
-	ListCell *cell;
-
-	if (method->values_of == NULL || method_search(manifest, criterion) != NULL)
-		return NULL;
-	foreach(cell, manifest->disabled)
-	{
-		const Resource *node = lfirst(cell);
-
-		if (node_is_one_of(node, method->types) && strcmp(node->name, suggestion.wanted) == 0)
-			return psprintf("The %s \"%s\" is disabled.", resource_type_name(node->type),
-			                node->name);
-	}
-	foreach(cell, manifest->nodes)
-		if (node_is_one_of(lfirst(cell), method->types))
-			offer_values(&suggestion, method->values_of(lfirst(cell)));
-	return suggestion_hint(&suggestion);
 }

@@ -7,7 +7,38 @@
 
 #include "graph/selector.h"
 
-typedef struct Method Method;
+#define WILDCARDS "*?[]"
+
+/* Holds what the searches of one selection share. */
+typedef struct Searcher Searcher;
+
+/* One criterion being tried on nodes. */
+typedef struct Search
+{
+	Searcher *searcher;
+	const Manifest *manifest;
+	const Criterion *criterion;
+	const char *text; /* its value */
+} Search;
+
+typedef struct Method
+{
+	const char *name;
+	int types;
+
+	/* NULL for "selector:", whose nodes are those of other selectors. */
+	bool (*matches)(const Search *search, const Resource *node);
+
+	/* The values that select the node, for near matches too: a string, a list of them, or absent.
+	 */
+	Value (*values_of)(const Resource *node);
+
+	/* If set, a criterion's last word must be a word of those values for the node to match. */
+	const char *separator;
+
+	const char *const *choices; /* if only some values are valid; ends in NULL */
+	const char *needs;          /* if the method is not supported, what it lacks */
+} Method;
 
 /* Raises if there is no such method, or xform does not support it. */
 extern const Method *method_from_name(const char *name);
@@ -15,15 +46,19 @@ extern const Method *method_from_name(const char *name);
 /* The method of a criterion that names none. */
 extern const Method *method_default(const char *value);
 
-/* True for "selector:", whose nodes are those of other selectors and not for the functions below.
- */
-extern bool method_names_selectors(const Method *method);
+/* Raises on a value that the method cannot take. */
+extern void method_check_value(const Method *method, const char *text);
 
-/* The nodes that match, before graph operators.  Raises on a value that the method cannot take. */
-extern Bitmapset *method_search(const Manifest *manifest, const Criterion *criterion);
+extern Searcher *searcher_create(const Manifest *manifest);
+
+/* The nodes that match, before graph operators. */
+extern Bitmapset *searcher_find(Searcher *searcher, const Criterion *criterion);
 
 /* For a criterion that matched nothing, a hint with the nearest value that would have; or NULL. */
-extern char *method_suggest(const Manifest *manifest, const Criterion *criterion);
+extern char *searcher_suggest(Searcher *searcher, const Criterion *criterion);
+
+/* Whether a node of the root project has this among the values of the search's method. */
+extern bool search_root_has(const Search *search, Value value);
 
 /* Python's fnmatch. */
 extern bool wildcard_matches(const char *pattern, const char *text);

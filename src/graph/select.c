@@ -39,6 +39,7 @@ typedef struct Selecting
 {
 	const Manifest *manifest;
 	const Invocation *invocation;
+	Searcher *searcher;
 	IndirectMode mode;
 	int types;
 
@@ -199,13 +200,13 @@ evaluate_criterion(Selecting *selecting, const Selector *selector)
 {
 	const Manifest *manifest = selecting->manifest;
 	const Criterion *criterion = &selector->criterion;
-	bool by_selector = method_names_selectors(criterion->method);
+	bool by_selector = criterion->method->matches == NULL;
 	Selection selection;
 	PlaceFrame frame;
 
 	place_push(&frame, selector->place, NULL);
 	selection.nodes = by_selector ? search_selectors(selecting, value_to_cstring(criterion->value))
-	                              : method_search(manifest, criterion);
+	                              : searcher_find(selecting->searcher, criterion);
 	place_pop(&frame);
 	selection.nodes = apply_operators(manifest, criterion, selection.nodes);
 
@@ -225,7 +226,7 @@ warn_of_no_match(const Selecting *selecting, const Selector *selector)
 
 	foreach(cell, selector->operands)
 		if (hint == NULL)
-			hint = method_suggest(selecting->manifest, &((Selector *) lfirst(cell))->criterion);
+			hint = searcher_suggest(selecting->searcher, &((Selector *) lfirst(cell))->criterion);
 	invocation_warn_with_hint(selecting->invocation, "NoNodesForSelectionCriteria", (Place){0},
 	                          hint,
 	                          psprintf("\"%s\" does not match any enabled node", selector->text));
@@ -349,6 +350,7 @@ graph_select(const Manifest *manifest, const Invocation *invocation)
 	Selecting selecting = {
 	    .manifest = manifest,
 	    .invocation = invocation,
+	    .searcher = searcher_create(manifest),
 	    .mode = mode_wanted(options),
 	    .types = types_wanted(options),
 	    .named = (Bitmapset **) palloc0(dict_count(manifest->selectors) * sizeof(Bitmapset *)),
