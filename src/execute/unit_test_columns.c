@@ -201,7 +201,6 @@ static TupleDesc
 derive_columns(ColumnFinder *finder, const Resource *node)
 {
 	TupleDesc columns = column_finder_look_up(finder, node);
-	ListCell *cell;
 
 	if (columns != NULL)
 		return columns;
@@ -213,29 +212,60 @@ derive_columns(ColumnFinder *finder, const Resource *node)
 		               node_relation_name(node)),
 		        errhint("Create it, list its columns with their data_type, or write the fixture "
 		                "in the format \"sql\"."));
-
-	/* Parents first, so that a long chain nests these small frames and not whole renders. */
-	foreach(cell, node->parents)
-		if (needs_stand_in(finder, lfirst(cell)))
-			column_finder_find(finder, lfirst(cell));
 	return analyze_node(finder, node);
 }
 
+static void
+remember_columns(ColumnFinder *finder, const Resource *node)
+{
+	MemoryContext scratch =
+	    AllocSetContextCreate(finder->memory, "xform columns", ALLOCSET_SMALL_SIZES);
+	MemoryContext previous = MemoryContextSwitchTo(scratch);
+	TupleDesc columns = derive_columns(finder, node);
+
+	MemoryContextSwitchTo(finder->memory);
+	finder->found[node->index] = CreateTupleDescCopy(columns);
+	MemoryContextSwitchTo(previous);
+	MemoryContextDelete(scratch);
+}
+
+/* Adds to the stack the parents whose columns are needed to find the node's. */
+static List *
+push_unknown_parents(ColumnFinder *finder, const Resource *node, List *stack)
+{
+	ListCell *cell;
+
+	if (column_finder_look_up(finder, node) != NULL)
+		return stack;
+	foreach(cell, node->parents)
+	{
+		Resource *parent = lfirst(cell);
+
+		if (finder->found[parent->index] == NULL && needs_stand_in(finder, parent))
+			stack = lappend(stack, parent);
+	}
+	return stack;
+}
+
+/* Ancestors come first, from a stack: a chain of unbuilt models can be too long to recurse down. */
 TupleDesc
 column_finder_find(ColumnFinder *finder, const Resource *node)
 {
-	check_stack_depth();
-	if (finder->found[node->index] == NULL)
-	{
-		MemoryContext scratch =
-		    AllocSetContextCreate(finder->memory, "xform columns", ALLOCSET_SMALL_SIZES);
-		MemoryContext previous = MemoryContextSwitchTo(scratch);
-		TupleDesc columns = derive_columns(finder, node);
+	List *stack = list_make1(unconstify(Resource *, node));
 
-		MemoryContextSwitchTo(finder->memory);
-		finder->found[node->index] = CreateTupleDescCopy(columns);
-		MemoryContextSwitchTo(previous);
-		MemoryContextDelete(scratch);
+	while (stack != NIL)
+	{
+		const Resource *top = llast(stack);
+
+		CHECK_FOR_INTERRUPTS();
+		if (finder->found[top->index] != NULL)
+			stack = list_delete_last(stack);
+		else
+		{
+			stack = push_unknown_parents(finder, top, stack);
+			if (llast(stack) == top)
+				remember_columns(finder, top);
+		}
 	}
 	return finder->found[node->index];
 }
