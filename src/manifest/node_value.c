@@ -29,7 +29,8 @@ static const struct
 	const char *yaml;
 } default_fields[] = {
     {ALL_TYPES, "{description: '', created_at: 0.0}"},
-    {ALL_TYPES & ~TYPE_BIT(UNIT_TEST), "{tags: [], meta: {}, unrendered_config: {}}"},
+    {ALL_TYPES & ~TYPE_BIT(UNIT_TEST), "{unrendered_config: {}}"},
+    {ALL_TYPES & ~(TYPE_BIT(UNIT_TEST) | TYPE_BIT(SEMANTIC_MODEL)), "{tags: [], meta: {}}"},
     {PARSED_TYPES | TYPE_BIT(SOURCE), "{columns: {}, patch_path: ~, doc_blocks: []}"},
     {PARSED_TYPES,
      "{group: ~, docs: {show: true, node_color: ~}, build_path: ~,"
@@ -124,13 +125,18 @@ Value
 node_checksum(const Resource *node)
 {
 	const char *text = node->type == RESOURCE_SEED ? node->csv : node->raw_code;
+	Value content;
 
 	if (text == NULL || !value_is_absent(dict_get(node->properties, "test_metadata")))
 		return checksum_of("none", value_string(""));
-	if (node->type == RESOURCE_SEED &&
-	    strnlen(text, MAX_HASHED_SEED_BYTES + 1) > MAX_HASHED_SEED_BYTES)
+	if (node->type != RESOURCE_SEED)
+		content = string_join(value_string(" "), string_split(value_string(text), NONE, -1));
+	else if (strnlen(text, MAX_HASHED_SEED_BYTES + 1) > MAX_HASHED_SEED_BYTES)
 		return checksum_of("path", value_string(node->original_file_path));
-	return checksum_of("sha256", sha256_hex(string_strip(value_string(text), NONE, STRIP_BOTH)));
+	else
+		content = string_replace(string_strip(value_string(text), NONE, STRIP_BOTH),
+		                         value_string("\r\n"), value_string("\n"), -1);
+	return checksum_of("sha256", sha256_hex(content));
 }
 
 /* Sets a field; a dict keeps the default keys that the new one lacks. */
