@@ -52,7 +52,6 @@ static const ForeignFlag foreign_flags[] = {
     {"--use-experimental-parser", PASS_SWITCH},
     {"--use-fast-test-edges", PASS_SWITCH},
     {"--use-v2-parser", PASS_SWITCH},
-    {"--version-check", PASS_SWITCH},
     {"--write-json", PASS_SWITCH},
 
     {"--log-file-max-bytes", PASS_VALUE},
@@ -87,6 +86,8 @@ static const ForeignFlag foreign_flags[] = {
 
     {"--inject-ephemeral-ctes", REFUSE_NEGATED},
     {"--introspect", REFUSE_NEGATED},
+    {"--version-check", REFUSE_NEGATED,
+     "Set the flag \"version_check: false\" in dbt_project.yml."},
     {NULL},
 };
 
