@@ -48,6 +48,8 @@ const Option option_table[] = {
      {"--full-refresh", "-f"}},
     {NAMED(store_failures, BOOL), FOR(BUILD) | FOR(TEST), {"--store-failures"}},
     {NAMED(check_freshness, BOOL), BATCHING | FOR(SNAPSHOT), {"--check-freshness"}},
+    {NAMED(force, BOOL), BATCHING | FOR(SEED) | FOR(TEST), {"--force"}},
+    {NAMED(atomic, BOOL), BATCHING | FOR(SEED), {"--atomic"}},
     {NAMED(adopt, BOOL), BUILDING | FOR(TEST) | FOR(RETRY), {"--adopt"}},
 
     {NAMED(project, TEXT), ALL, {"--project"}},

@@ -54,6 +54,8 @@ typedef struct Options
 	bool store_failures;
 	bool check_freshness;
 	bool adopt;
+	bool force;
+	bool atomic;
 	bool strict;
 	bool warn_error;
 	const char *warn_error_options;
