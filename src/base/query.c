@@ -141,34 +141,61 @@ query_commit(void)
 		transaction_commit_so_far();
 }
 
-static void
-announce_removal(const RangeVar *name)
-{
-	Oid relation = RangeVarGetRelid(name, NoLock, true);
-
-	if (OidIsValid(relation))
-		current_watcher->before_removal(current_watcher->arg, relation);
-}
-
 static bool
 is_relation_type(ObjectType type)
 {
 	return type == OBJECT_TABLE || type == OBJECT_VIEW || type == OBJECT_MATVIEW;
 }
 
+/* A list of RangeVar. */
+static List *
+relations_removed(Node *statement)
+{
+	List *names = NIL;
+	ListCell *cell;
+
+	if (IsA(statement, RenameStmt) && is_relation_type(((RenameStmt *) statement)->renameType))
+		return list_make1(((RenameStmt *) statement)->relation);
+	if (!IsA(statement, DropStmt) || !is_relation_type(((DropStmt *) statement)->removeType))
+		return NIL;
+	foreach(cell, ((DropStmt *) statement)->objects)
+		names = lappend(names, makeRangeVarFromNameList(lfirst(cell)));
+	return names;
+}
+
+static List *
+relations_altered(Node *statement)
+{
+	switch (nodeTag(statement))
+	{
+		case T_AlterTableStmt:
+			return list_make1(((AlterTableStmt *) statement)->relation);
+		case T_IndexStmt:
+			return list_make1(((IndexStmt *) statement)->relation);
+		case T_CreatePolicyStmt:
+			return list_make1(((CreatePolicyStmt *) statement)->table);
+		case T_CreateTrigStmt:
+			return list_make1(((CreateTrigStmt *) statement)->relation);
+		case T_CreateStatsStmt:
+			return ((CreateStatsStmt *) statement)->relations;
+		default:
+			return NIL;
+	}
+}
+
 static void
-announce_removals(Node *statement)
+announce(void (*listener)(void *arg, Oid relation), const List *names)
 {
 	ListCell *cell;
 
-	if (!current_watcher || !current_watcher->before_removal)
-		return;
-	if (IsA(statement, RenameStmt) && is_relation_type(((RenameStmt *) statement)->renameType))
-		announce_removal(((RenameStmt *) statement)->relation);
-	else if (IsA(statement, DropStmt) && is_relation_type(((DropStmt *) statement)->removeType))
+	foreach(cell, listener ? names : NIL)
 	{
-		foreach(cell, ((DropStmt *) statement)->objects)
-			announce_removal(makeRangeVarFromNameList(lfirst(cell)));
+		Node *name = lfirst(cell);
+		Oid relation =
+		    IsA(name, RangeVar) ? RangeVarGetRelid((RangeVar *) name, NoLock, true) : InvalidOid;
+
+		if (OidIsValid(relation))
+			listener(current_watcher->arg, relation);
 	}
 }
 
@@ -228,7 +255,7 @@ needs_top_level(const Node *statement, bool is_alone)
 		case T_CallStmt:
 		case T_DoStmt:
 			/* These may commit, so let them where that cuts no larger piece of work in two. */
-			return is_alone && !current_watcher &&
+			return is_alone && (!current_watcher || current_watcher->lets_procedures_commit) &&
 			       !TransactionIdIsValid(GetTopTransactionIdIfAny());
 		default:
 			return false;
@@ -300,7 +327,11 @@ run_statement(Statement *statement, bool is_alone)
 
 	redirect_statement(parsed);
 	remove_concurrently(parsed);
-	announce_removals(parsed);
+	if (current_watcher)
+	{
+		announce(current_watcher->before_removal, relations_removed(parsed));
+		announce(current_watcher->before_alteration, relations_altered(parsed));
+	}
 	statement->top_level =
 	    needs_top_level(parsed, is_alone) && transaction_can_commit() && watcher_allows_commit();
 

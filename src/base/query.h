@@ -52,8 +52,10 @@ extern void query_commit(void);
 /* Hears of what a script is about to do.  Members may be NULL. */
 typedef struct QueryWatcher
 {
-	bool (*before_commit)(void *arg);                /* false puts the commit off */
-	void (*before_removal)(void *arg, Oid relation); /* a DROP or a RENAME */
+	bool (*before_commit)(void *arg);                   /* false puts the commit off */
+	void (*before_removal)(void *arg, Oid relation);    /* a DROP or a RENAME */
+	void (*before_alteration)(void *arg, Oid relation); /* what may attach something to it */
+	bool lets_procedures_commit;                        /* as they may with no watcher */
 	void *arg;
 } QueryWatcher;
 

@@ -24,18 +24,6 @@ typedef struct Redefinition
 	Oid view;
 } Redefinition;
 
-/* The node of this project that made the relation, itself or by a hook; or NULL. */
-static const Resource *
-maker_of(const Build *build, Oid relation)
-{
-	const BuiltRelation *built = registry_find(relation);
-
-	if (built == NULL || built->unique_id == NULL ||
-	    strcmp(built->project, build->task->invocation->project) != 0)
-		return NULL;
-	return manifest_find_node(build->task->manifest, built->unique_id);
-}
-
 static bool
 descends_from(const Resource *node, const Resource *ancestor)
 {
@@ -87,7 +75,8 @@ breakage_cause(const ErrorData *error)
 void
 breakage_refuse(const Build *build, const Dependent *dependent, const char *cause)
 {
-	const Resource *maker = is_view(dependent) ? maker_of(build, dependent->relation) : NULL;
+	const Resource *maker =
+	    is_view(dependent) ? build_maker_of(build->task, dependent->relation) : NULL;
 
 	ereport(ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
 	        errmsg("cannot change %s: that would break %s", build_relation_name(build),
@@ -102,7 +91,7 @@ bool
 breakage_key_returns(const Build *build, const Dependent *key)
 {
 	return key->kind == DEPENDENT_INCOMING_KEY &&
-	       is_yet_to_run(build, maker_of(build, key->relation)) &&
+	       is_yet_to_run(build, build_maker_of(build->task, key->relation)) &&
 	       made_is_noted(registry_find(key->relation)->notes, key);
 }
 
@@ -113,7 +102,7 @@ has_nothing_to_lose(const Build *build, Oid view)
 	ListCell *cell;
 
 	check_stack_depth();
-	if (!is_expendable(build, maker_of(build, view)) || relation_has_grants(view))
+	if (!is_expendable(build, build_maker_of(build->task, view)) || relation_has_grants(view))
 		return false;
 	foreach(cell, dependents_of(view))
 	{
@@ -143,7 +132,7 @@ try_to_redefine(Build *build, const Dependent *view, const Resource *maker)
 	List *detached = list_copy(build->detached);
 
 	if (view->kind != DEPENDENT_VIEW || maker->type != RESOURCE_MODEL ||
-	    query_find_relation(node_schema_name(maker), node_table_name(maker)) != view->relation)
+	    node_find_relation(maker) != view->relation)
 		return false;
 	if (transaction_try(redefine, &early) == NULL)
 		return true;
@@ -160,7 +149,7 @@ fate_of_views(const Build *build, const Dependent *dependent, const void *unused
 void
 breakage_resolve_view(Build *build, const Dependent *view, const char *cause)
 {
-	const Resource *maker = maker_of(build, view->relation);
+	const Resource *maker = build_maker_of(build->task, view->relation);
 
 	if (!is_expendable(build, maker))
 		breakage_refuse(build, view, cause);

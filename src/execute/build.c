@@ -119,11 +119,27 @@ build_run_sql_header(Build *build)
 	statement_run(build->context, &sql, QUERY_FETCH_NONE);
 }
 
+Oid
+node_find_relation(const Resource *node)
+{
+	return query_find_relation(node_schema_name(node), node_table_name(node));
+}
+
+const Resource *
+build_maker_of(const NodeTask *task, Oid relation)
+{
+	const BuiltRelation *built = registry_find(relation);
+
+	if (built == NULL || built->unique_id == NULL ||
+	    strcmp(built->project, task->invocation->project) != 0)
+		return NULL;
+	return manifest_find_node(task->manifest, built->unique_id);
+}
+
 void
 build_find_relation(Build *build)
 {
-	build->relation =
-	    query_find_relation(node_schema_name(build->node), node_table_name(build->node));
+	build->relation = node_find_relation(build->node);
 	build->relkind = OidIsValid(build->relation) ? get_rel_relkind(build->relation) : '\0';
 	build->owned = !OidIsValid(build->relation) || build->relation != build->foreign;
 }
@@ -180,6 +196,7 @@ start_build(Build *build)
 	build->compiler = task_compiler(build->task, build->node);
 	build->context = compiler_context(build->compiler);
 	build_identify_relation(build);
+	lock_foreign_keys(build, transaction_can_commit());
 }
 
 Build *
@@ -189,6 +206,15 @@ build_open(const NodeTask *task, const Resource *node)
 
 	start_build(build);
 	return build;
+}
+
+static void
+register_relation(const Build *build)
+{
+	if (OidIsValid(build->relation) && build->owned)
+		registry_save(build->relation, &(BuiltRelation){.project = build->task->invocation->project,
+		                                                .unique_id = build->node->unique_id,
+		                                                .notes = build->notes});
 }
 
 void
@@ -203,11 +229,7 @@ build_record(Build *build)
 			stage_drop(lfirst_oid(cell));
 	}
 	build->scratch = NIL;
-
-	if (OidIsValid(build->relation) && build->owned)
-		registry_save(build->relation, &(BuiltRelation){.project = build->task->invocation->project,
-		                                                .unique_id = build->node->unique_id,
-		                                                .notes = build->notes});
+	register_relation(build);
 }
 
 static void
@@ -215,7 +237,7 @@ commit(Build *build)
 {
 	transaction_commit_so_far();
 	build->published = true;
-	if (build->needs_analysis)
+	if (build->needs_analysis && OidIsValid(build->relation))
 		stage_analyze(build->relation);
 	build->needs_analysis = false;
 }
@@ -256,12 +278,15 @@ refuse_commit(void *unused)
 	return false;
 }
 
+/* A commit in the middle of a change would show it unfinished and untested. */
+static const QueryWatcher no_commits = {.before_commit = refuse_commit};
+
 static bool
 settle_before_commit(void *arg)
 {
 	BuildRun *run = arg;
 
-	query_watch(&(QueryWatcher){.before_commit = refuse_commit}, settle, run);
+	query_watch(&no_commits, settle, run);
 	run->build->published = true;
 	made_begin_hooks(run->build);
 	return true;
@@ -294,6 +319,9 @@ run_post_hooks(void *arg)
 	{
 		build->storage = relation_class(build->relation)->relfilenode;
 		made_begin_hooks(build);
+
+		/* The adapter lets a hook drop or rename only what is on record. */
+		register_relation(build);
 	}
 	hooks_run(build, HOOKS_POST);
 }
@@ -302,7 +330,6 @@ static void
 finish_outside_transaction(Build *build)
 {
 	made_begin_hooks(build);
-
 	hooks_run(build, HOOKS_AFTER_COMMIT);
 	made_end_hooks(build);
 	build_record(build);
@@ -319,37 +346,33 @@ save_results(BuildRun *run)
 }
 
 static void
-build_and_publish(void *arg)
+prepare(BuildRun *run)
 {
-	BuildRun *run = arg;
 	Build *build = run->build;
-	const QueryWatcher no_commits = {.before_commit = refuse_commit};
-	bool has_own_steps;
 
 	node_require_supported(build->task, build->node);
 	start_build(build);
 	run->materialization = materialization_of(build);
-	has_own_steps = run->materialization->is_macro;
 	if (build->node->type != RESOURCE_SEED && !run->materialization->compiles_itself)
 	{
 		build->sql = compile_node(build->compiler);
 		build->result->compiled_sql = build->sql.text;
 	}
-	if (!has_own_steps)
+	if (!run->materialization->is_macro)
 	{
 		hooks_run(build, HOOKS_BEFORE_BEGIN);
 		query_watch(&(QueryWatcher){0}, run_pre_hooks, run);
 	}
-	if (query_find_relation(node_schema_name(build->node), node_table_name(build->node)) !=
-	    build->relation)
+	if (node_find_relation(build->node) != build->relation)
 		build_identify_relation(build);
+}
 
-	query_watch(&no_commits, materialize, run);
-	if (node_status_is_failure(build->result->status))
-	{
-		save_results(run);
-		return;
-	}
+static void
+finish(BuildRun *run)
+{
+	Build *build = run->build;
+	bool has_own_steps = run->materialization->is_macro;
+
 	if (!has_own_steps)
 	{
 		grants_withdraw(build);
@@ -364,6 +387,17 @@ build_and_publish(void *arg)
 	if (!has_own_steps && (hooks_exist(build, HOOKS_AFTER_COMMIT) ||
 	                       context_find_override(build->context, "run_hooks")))
 		finish_outside_transaction(build);
+}
+
+static void
+build_and_publish(void *arg)
+{
+	BuildRun *run = arg;
+
+	prepare(run);
+	query_watch(&no_commits, materialize, run);
+	if (!node_status_is_failure(run->build->result->status))
+		finish(run);
 	save_results(run);
 }
 

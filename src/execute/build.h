@@ -70,6 +70,12 @@ extern Build *build_open(const NodeTask *task, const Resource *node);
 
 extern Compiler *task_compiler(const NodeTask *task, const Resource *node);
 
+/* The relation that has the node's name, or InvalidOid. */
+extern Oid node_find_relation(const Resource *node);
+
+/* The node of this project that made the relation, itself or by a hook; or NULL. */
+extern const Resource *build_maker_of(const NodeTask *task, Oid relation);
+
 /* Looks the relation up, and asks the registry whose it is. */
 extern void build_identify_relation(Build *build);
 

@@ -102,8 +102,7 @@ hand_over(CustomBuild *custom)
 {
 	Build *build = custom->build;
 
-	if (custom->legacy && !OidIsValid(query_find_relation(node_schema_name(build->node),
-	                                                      node_table_name(build->node))))
+	if (custom->legacy && !OidIsValid(node_find_relation(build->node)))
 		return false;
 
 	made_end_hooks(build);

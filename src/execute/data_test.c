@@ -126,7 +126,7 @@ run_macro(DataTest *test, Context *context, const Macro *macro)
 
 	test->stored_by_macro = true;
 	if (data_test_stores_failures(test->task->invocation, node) &&
-	    OidIsValid(query_find_relation(node_schema_name(node), node_table_name(node))))
+	    OidIsValid(node_find_relation(node)))
 		keep_rows(test, &(SqlText){.text = psprintf("TABLE %s", node_relation_name(node))});
 	return verdict;
 }

@@ -251,9 +251,17 @@ fate_in_rebuild(const Build *build, const Dependent *dependent, const void *decl
 }
 
 bool
-made_is_stale(const Build *build, const Dependent *dependent)
+made_has_stale(const Build *build)
 {
-	return fate_in_rebuild(build, dependent, current_declarations(build)) != FATE_KEEP;
+	List *declarations = current_declarations(build);
+	Value noted = made_note(build);
+
+	dict_each(entry, noted)
+	{
+		if (!is_declared(declarations, entry->value.string))
+			return true;
+	}
+	return is_inherited(build);
 }
 
 static Fate

@@ -32,8 +32,8 @@ extern bool made_is_noted(Value notes, const Dependent *dependent);
 /* Whether the node made it, now or under dbt. */
 extern bool made_is_ours(const Build *build, const Dependent *dependent);
 
-/* Whether made_clear() would drop it. */
-extern bool made_is_stale(const Build *build, const Dependent *dependent);
+/* Whether made_clear() has anything to drop. */
+extern bool made_has_stale(const Build *build);
 
 /* Drops what hooks made and what is no longer declared.  Publications must hear of the rows first.
  */

@@ -15,18 +15,17 @@
 #include "utils/timestamp.h"
 
 #include "base/compat.h"
-#include "base/problem.h"
+
 #include "base/transaction.h"
 #include "catalog/history.h"
 #include "context/relation.h"
-#include "context/statement.h"
+
 #include "execute/custom.h"
 #include "execute/data_test.h"
 #include "execute/freshness.h"
+#include "execute/operation.h"
 #include "execute/publish.h"
 #include "execute/unit_test.h"
-
-#include "value/yaml.h"
 
 typedef void (*NodeRunner)(const NodeTask *task, NodeResult *result);
 
@@ -36,18 +35,6 @@ typedef struct Execution
 	NodeRunner run;
 	NodeResult *result;
 } Execution;
-
-static void
-run_operation_node(const NodeTask *task, NodeResult *result)
-{
-	Compiler *compiler = task_compiler(task, task->node);
-	SqlText sql = compile_node(compiler);
-
-	result->compiled_sql = sql.text;
-	statement_run(compiler_context(compiler), &sql, QUERY_FETCH_NONE);
-	result->failures = 0;
-	result->message = psprintf("%s passed", task->node->name);
-}
 
 static void
 run_nothing(const NodeTask *task, NodeResult *result)
@@ -68,7 +55,7 @@ runner_of(const Resource *node)
 		case RESOURCE_SOURCE:
 			return freshness_check;
 		case RESOURCE_OPERATION:
-			return run_operation_node;
+			return operation_run_hook;
 		case RESOURCE_FUNCTION:
 			return custom_create_function;
 		default:
@@ -162,30 +149,6 @@ execute_create_schemas(const Manifest *manifest, const Invocation *invocation,
 		    !OidIsValid(get_namespace_oid(node_schema_name(node), true)))
 			create_schema(&task, node);
 	}
-}
-
-static void
-call_operation(void *arg)
-{
-	const NodeTask *task = arg;
-	const Options *options = task->invocation->options;
-	Value keywords = options->args ? value_from_yaml(options->args, NULL) : NONE;
-
-	if (!value_is_absent(keywords) && keywords.kind != VALUE_DICT)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-		        errmsg("args must be a YAML mapping, not %s", value_type_name(keywords)));
-	context_call_macro(
-	    compiler_context(task_compiler(task, NULL)), options->macro,
-	    &(Arguments){.keywords = keywords.kind == VALUE_DICT ? keywords : UNDEFINED});
-}
-
-char *
-execute_operation(const Manifest *manifest, const Invocation *invocation)
-{
-	NodeTask task = {.manifest = manifest, .invocation = invocation};
-	ErrorData *error = transaction_try(call_operation, &task);
-
-	return error ? problem_describe(error, (Place){0}) : NULL;
 }
 
 typedef struct Showing

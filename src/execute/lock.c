@@ -73,6 +73,37 @@ lock_name(const char *name, bool for_session)
 	AcceptInvalidationMessages();
 }
 
+List *
+publish_key_partners(Oid relation)
+{
+	List *partners = NIL;
+	ListCell *cell;
+
+	/* Foreign keys work by triggers. */
+	foreach(cell, relation_class(relation)->relhastriggers ? dependents_of(relation) : NIL)
+	{
+		const Dependent *key = lfirst(cell);
+
+		if (OidIsValid(key->other_table))
+			partners = list_append_unique_oid(partners, key->other_table);
+	}
+	return partners;
+}
+
+void
+lock_foreign_keys(const Build *build, bool for_session)
+{
+	List *tables = OidIsValid(build->relation) ? publish_key_partners(build->relation) : NIL;
+	ListCell *cell;
+
+	if (tables == NIL)
+		return;
+	tables = lappend_oid(tables, build->relation);
+	list_sort(tables, list_oid_cmp);
+	foreach(cell, tables)
+		lock_name(psprintf("keys of %u", lfirst_oid(cell)), for_session);
+}
+
 static bool
 lock_if_free(const List *relations)
 {
@@ -239,8 +270,7 @@ publish_reserve(Build *build)
 		build_require_ownership(build);
 		locked = build->relation;
 		LockRelationOid(locked, ShareUpdateExclusiveLock);
-		if (query_find_relation(node_schema_name(build->node), node_table_name(build->node)) !=
-		    locked)
+		if (node_find_relation(build->node) != locked)
 			build_identify_relation(build);
 	}
 

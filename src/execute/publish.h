@@ -12,6 +12,12 @@
 extern void lock_name(const char *name, bool for_session);
 
 /*
+ * Waits for the builds of tables that foreign keys join to this one.  Each may need the other's
+ * lock to publish, or that of a table which both have read.
+ */
+extern void lock_foreign_keys(const Build *build, bool for_session);
+
+/*
  * Takes AccessExclusiveLock on the relation, and on the views above it if asked, without letting
  * readers queue behind the wait.  Raises, naming who is in the way, if that takes too long.
  */
@@ -22,6 +28,9 @@ extern void publish_lock_relations(const Build *build, const List *relations);
 
 /* The views above the relation and then itself, in the order to lock them. */
 extern List *publish_with_views(Oid relation);
+
+/* The tables at the other end of the relation's foreign keys, in either direction. */
+extern List *publish_key_partners(Oid relation);
 
 /* Keeps DDL and VACUUM away from the relation, if there is one, but no reader or writer. */
 extern void publish_reserve(Build *build);

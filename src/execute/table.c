@@ -10,6 +10,7 @@
 #include "postgres.h"
 
 #include "access/table.h"
+#include "access/xlog.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_publication.h"
@@ -33,6 +34,8 @@
 #include "execute/stage.h"
 #include "execute/swap.h"
 #include "execute/table.h"
+
+#define FLUSH_AHEAD_PAGES 128
 
 /* A swap is invisible to triggers and to logical decoding, so some tables are refilled by SQL. */
 typedef enum Handover
@@ -272,7 +275,6 @@ lock_for_handover(const Rebuild *rebuild, Handover handover)
 {
 	const Build *build = rebuild->build;
 	List *relations;
-	ListCell *cell;
 
 	if (handover == HANDOVER_DELETE && !rebuild->reshape.is_needed)
 	{
@@ -282,18 +284,12 @@ lock_for_handover(const Rebuild *rebuild, Handover handover)
 	relations = rebuild->reshape.dropped || rebuild->reshape.retyped
 	                ? publish_with_views(build->relation)
 	                : list_make1_oid(build->relation);
-	if (relation_class(build->relation)->relhastriggers)
-	{
-		foreach(cell, dependents_of(build->relation))
-		{
-			const Dependent *key = lfirst(cell);
+	if (handover != HANDOVER_SWAP || rebuild->reshape.is_needed || made_has_stale(build))
+		relations = list_concat_unique_oid(relations, publish_key_partners(build->relation));
 
-			if (OidIsValid(key->other_table) &&
-			    (handover != HANDOVER_SWAP || rebuild->reshape.is_needed ||
-			     made_is_stale(build, key)))
-				relations = list_append_unique_oid(relations, key->other_table);
-		}
-	}
+	/* The commit flushes the log, and readers would wait for all that the new rows have added. */
+	if (relation_class(rebuild->staged)->relpages >= FLUSH_AHEAD_PAGES)
+		XLogFlush(XactLastRecEnd);
 	publish_lock_relations(build, relations);
 }
 

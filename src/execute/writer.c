@@ -16,6 +16,7 @@
 #include "parser/parse_relation.h"
 #include "utils/builtins.h"
 
+#include "base/board.h"
 #include "execute/stage.h"
 
 #define BATCH_ROWS 1000
@@ -122,6 +123,7 @@ flush_batch(RowWriter *writer)
 	for (int i = 0; i < writer->batch_rows; i++)
 		ExecClearTuple(writer->slots[i]);
 	ResetExprContext(writer->batch);
+	board_count_rows(writer->batch_rows);
 	writer->row_count += writer->batch_rows;
 	writer->batch_rows = 0;
 	writer->batch_bytes = 0;
