@@ -7,8 +7,6 @@
  */
 #include "postgres.h"
 
-
-
 #include "base/problem.h"
 #include "base/transaction.h"
 
@@ -28,7 +26,7 @@ static void
 before_alteration(void *arg, Oid relation)
 {
 	HookRun *run = arg;
-	
+
 	const Resource *node;
 	Build *build;
 	ListCell *cell;
