@@ -67,7 +67,7 @@ $node->load_folder($example);
 
 subtest 'a run every morning' => sub {
 	start_afresh();
-	live_through('true', 'feed', 'build -s +agg_daily_store_sales --exclude-resource-type unit_test');
+	live_through('true', 'feed', 'build -s +agg_daily_store_sales --resource-type seed snapshot model');
 	is($node->run('build'), 'success', 'the whole project builds');
 
 	is($node->query('SELECT count(*) FROM history.snp_promotion'), 62, 'promotions have 62 versions');
