@@ -39,6 +39,7 @@ SELECT xform_execute('run-operation');
 
 -- Terms that match nothing.
 SELECT unique_id FROM xform_ls('ordrs tag:nightyl models/mart retired report');
+SELECT unique_id FROM xform_ls('rep* ord*');
 SELECT unique_id FROM xform_ls('');
 SELECT unique_id FROM xform_ls('ordrs', warn_error => true);
 SELECT unique_id FROM xform_ls('ordrs',

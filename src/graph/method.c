@@ -176,7 +176,7 @@ match_fqn(const Search *search, const Resource *node)
 	bool versioned = is_versioned_model(node);
 	const char *leaf = parts[count - (versioned ? 2 : 1)].string;
 
-	if (strcmp(text, leaf) == 0 || (strchr(text, '.') == NULL && wildcard_matches(text, leaf)))
+	if (strcmp(text, leaf) == 0)
 		return true;
 	if (versioned && names_version(text, leaf, parts[count - 1].string))
 		return true;

@@ -174,6 +174,16 @@ searcher_suggest(Searcher *searcher, const Criterion *criterion)
 	    searcher_find(searcher, criterion) != NULL)
 		return NULL;
 	searcher->hints_given++;
+	if (strpbrk(suggestion.wanted, WILDCARDS) != NULL)
+	{
+		Criterion in_any_folder = *criterion;
+
+		in_any_folder.value = value_string(psprintf("*.%s", suggestion.wanted));
+		if (searcher_find(searcher, &in_any_folder) != NULL)
+			return psprintf(
+			    "A pattern is matched from the top folder; for any folder write \"%s\".",
+			    in_any_folder.value.string);
+	}
 	foreach(cell, manifest->disabled)
 	{
 		const Resource *node = lfirst(cell);
