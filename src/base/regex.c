@@ -17,8 +17,8 @@
 
 #define CACHE_SLOTS 128
 
-/* For the attempt at one position of the subject. */
-#define MATCH_LIMIT 50000000
+/* For the attempt at one position of the subject, during which a cancel has to wait. */
+#define MATCH_LIMIT 10000000
 #define HEAP_LIMIT_KB (128 * 1024)
 
 /* A compiled pattern.  It and all that it refers to live in its own context. */

@@ -144,6 +144,9 @@ method_astimezone(Render *render, const Value *args)
 {
 	int64 instant = moment_instant(SELF);
 
+	/* Python converts nothing in this case, even if the zone was never localized. */
+	if (SELF->zone.kind != VALUE_NONE && value_equals(SELF->zone, args[1]))
+		return args[0];
 	return value_datetime(instant, args[1].kind == VALUE_NONE ? zone_local_at(instant)
 	                                                          : zone_require(args[1]));
 }
