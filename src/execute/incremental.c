@@ -7,10 +7,6 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
-#include "catalog/pg_class.h"
-#include "utils/syscache.h"
-
 #include "common/suggest.h"
 #include "context/column.h"
 #include "context/relation.h"
@@ -54,6 +50,7 @@ static const char *const schema_change_macros[] = {
     "alter_column_type",
     "alter_relation_add_remove_columns",
     "incremental_validate_on_schema_change",
+    NULL,
 };
 
 static const char *
@@ -82,12 +79,6 @@ strategy_macro_name(const Resource *node)
 	return string_replace(name, value_string("+"), value_string("_"), -1).string;
 }
 
-static bool
-is_overridden(Build *build, const char *macro)
-{
-	return context_find_override(build->context, macro) != NULL;
-}
-
 static NO_RETURN void
 refuse_unknown_strategy(const Resource *node)
 {
@@ -114,7 +105,7 @@ incremental_check_config(Build *build)
 	if (context_find_macro(build->context, macro) == NULL)
 		refuse_unknown_strategy(node);
 	if (required != NULL && !value_is_true(dict_get(node->config, required)) &&
-	    !is_overridden(build, macro))
+	    context_find_override(build->context, macro) == NULL)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 		        errmsg("incremental strategy \"%s\" needs the config %s", strategy_name(node),
 		               required));
@@ -155,9 +146,9 @@ incremental_warn_if_edited(const Build *build)
 }
 
 static Value
-relation_value(Oid relid)
+staged_relation_value(const StagedTable *rows)
 {
-	return relation_to_value(relation_of_oid(relid));
+	return relation_to_value(relation_of_oid(rows->relation));
 }
 
 /* Returns the columns to write. */
@@ -170,7 +161,7 @@ fit_table_by_macros(Build *build, const StagedTable *rows)
 
 	schema_change_apply(build, rows, SCHEMA_CHANGE_TYPES_ONLY, UNDEFINED);
 	columns = build_call_macro(build, "process_schema_changes", 3, mode,
-	                           relation_value(rows->relation), relation_value(build->relation));
+	                           staged_relation_value(rows), build_relation_value(build));
 	return value_is_true(columns) ? columns : columns_of_relation(build->relation);
 }
 
@@ -179,11 +170,8 @@ fit_table(Build *build, const StagedTable *rows)
 {
 	SchemaChangeMode mode = schema_change_mode(build->node);
 
-	for (size_t i = 0; i < lengthof(schema_change_macros); i++)
-	{
-		if (is_overridden(build, schema_change_macros[i]))
-			return fit_table_by_macros(build, rows);
-	}
+	if (build_overrides(build, schema_change_macros))
+		return fit_table_by_macros(build, rows);
 	schema_change_apply(build, rows, mode, UNDEFINED);
 	return columns_of_relation(mode == SCHEMA_CHANGE_IGNORE ? build->relation : rows->relation);
 }
@@ -206,8 +194,8 @@ run_strategy(Build *build, const StagedTable *rows, Value columns)
 
 	if (value_is_absent(predicates))
 		predicates = setting_or_none(node, "incremental_predicates");
-	dict_set(arguments, "target_relation", relation_value(build->relation));
-	dict_set(arguments, "temp_relation", relation_value(rows->relation));
+	dict_set(arguments, "target_relation", build_relation_value(build));
+	dict_set(arguments, "temp_relation", staged_relation_value(rows));
 	dict_set(arguments, "unique_key", setting_or_none(node, "unique_key"));
 	dict_set(arguments, "dest_columns", columns);
 	dict_set(arguments, "incremental_predicates", predicates);
@@ -219,15 +207,7 @@ run_strategy(Build *build, const StagedTable *rows, Value columns)
 void
 incremental_analyze_if_grown(Oid relid, int64 new_rows)
 {
-	HeapTuple row = SearchSysCache1(RELOID, ObjectIdGetDatum(relid));
-	double stored_rows;
-
-	if (!HeapTupleIsValid(row))
-		elog(ERROR, "cache lookup failed for relation %u", relid);
-	stored_rows = ((Form_pg_class) GETSTRUCT(row))->reltuples;
-	ReleaseSysCache(row);
-
-	if ((double) new_rows > stored_rows * ANALYZE_FRACTION)
+	if ((double) new_rows > relation_class(relid)->reltuples * ANALYZE_FRACTION)
 		stage_analyze(relid);
 }
 

@@ -18,6 +18,7 @@
 #include "utils/rel.h"
 #include "utils/varlena.h"
 
+#include "execute/declarations.h"
 #include "execute/incremental_index.h"
 #include "value/text.h"
 
@@ -132,8 +133,7 @@ suits_hash_index(Oid table, int column, const StagedTable *batch)
 
 	return has_operator_class(table, column, HASH_AM_OID) &&
 	       get_attnum(batch->relation, name) != InvalidAttrNumber &&
-	       run_sql(has_repeats_sql, quote_qualified_identifier(batch->schema, batch->name),
-	               quote_identifier(name))
+	       run_sql(has_repeats_sql, qualified_name(batch->relation), quote_identifier(name))
 	               .row_count == 0;
 }
 
@@ -156,7 +156,11 @@ incremental_index_offer(Build *build, Value key, const StagedTable *batch)
 
 	name =
 	    ChooseRelationName(get_rel_name(table), NULL, "xform_key", get_rel_namespace(table), false);
+
+	/* Noted as a hook's would be, so that a full refresh drops it. */
+	made_begin_hooks(build);
 	run_sql("CREATE INDEX %s ON %s USING %s (%s)", quote_identifier(name),
 	        build_relation_name(build), hashed ? "hash" : "btree",
 	        list_column_names(table, indexed));
+	made_end_hooks(build);
 }

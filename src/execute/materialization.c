@@ -9,6 +9,7 @@
 #include "execute/materialized_view.h"
 #include "execute/microbatch.h"
 #include "execute/seed.h"
+#include "execute/seed_file.h"
 #include "execute/snapshot.h"
 #include "execute/table.h"
 #include "execute/view.h"
@@ -39,10 +40,10 @@ materialization_of(const Build *build)
 	const char *name = dict_get_string(build->node->config, "materialized");
 	const Macro *macro = context_find_materialization(build->context, name);
 
-	if (macro && !macro_is_bundled(macro))
-		return &custom;
-	if (microbatch_is_wanted(build->node))
+	if (microbatch_is_wanted(build))
 		return &microbatch;
+	if ((macro && !macro_is_bundled(macro)) || seed_declares_constraints(build->node))
+		return &custom;
 	for (size_t i = 0; i < lengthof(native); i++)
 	{
 		if (strcmp(native[i].name, name) != 0)

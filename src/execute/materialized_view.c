@@ -9,16 +9,12 @@
 
 #include "access/genam.h"
 #include "access/relation.h"
-#include "catalog/namespace.h"
-#include "commands/defrem.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
-#include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/ruleutils.h"
 
 #include "base/compat.h"
-#include "context/relation.h"
 #include "execute/materialized_view.h"
 #include "execute/publish.h"
 #include "execute/stage.h"
@@ -66,9 +62,9 @@ definition_checksum(Query *query)
 }
 
 static void
-take_name(Build *build, void *staged_name)
+take_name(Build *build, void *staged)
 {
-	run_sql("ALTER MATERIALIZED VIEW %s RENAME TO %s", (const char *) staged_name,
+	run_sql("ALTER MATERIALIZED VIEW %s RENAME TO %s", qualified_name(*(Oid *) staged),
 	        quote_identifier(node_table_name(build->node)));
 }
 
@@ -76,21 +72,20 @@ static void
 create_anew(Build *build)
 {
 	const char *schema = node_schema_name(build->node);
-	Oid namespace = get_namespace_oid(schema, false);
-	char *name =
-	    ChooseRelationName(node_table_name(build->node), NULL, "xform_new", namespace, false);
-	char *qualified = quote_qualified_identifier(schema, name);
+	const char *name = stage_name(node_table_name(build->node));
+	SqlText sql = query_surround(
+	    psprintf("CREATE MATERIALIZED VIEW %s AS ", quote_qualified_identifier(schema, name)),
+	    &build->sql, "", build->node->place);
 	Oid staged;
 
 	build_require_ownership(build);
-	build->result->rows_affected =
-	    run_sql("CREATE MATERIALIZED VIEW %s AS %s", qualified, build->sql.text).row_count;
+	build->result->rows_affected = query_run(&sql, QUERY_FETCH_NONE).row_count;
 	build->result->message = "CREATE MATERIALIZED VIEW";
 
-	staged = get_relname_relid(name, namespace);
+	staged = query_find_relation(schema, name);
 	stage_analyze(staged);
 	gates_preview(build, staged);
-	relation_replace(build, take_name, qualified);
+	relation_replace(build, take_name, &staged);
 	declarations_apply(build);
 }
 
@@ -161,9 +156,9 @@ refresh(Build *build)
 
 	if (context_find_override(build->context, REFRESH_MACRO) != NULL)
 	{
-		Value view = relation_to_value(relation_of_oid(build->relation));
+		Value sql = build_call_macro(build, REFRESH_MACRO, 1, build_relation_value(build));
 
-		run_sql("%s", value_to_cstring(build_call_macro(build, REFRESH_MACRO, 1, view)));
+		run_sql("%s", value_to_cstring(sql));
 	}
 	else
 	{

@@ -8,7 +8,6 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "tcop/tcopprot.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
@@ -16,6 +15,7 @@
 #include "base/problem.h"
 #include "base/transaction.h"
 #include "compile/window.h"
+#include "execute/custom.h"
 #include "execute/incremental.h"
 #include "execute/microbatch.h"
 #include "manifest/config.h"
@@ -29,23 +29,37 @@
 typedef struct Batch
 {
 	Build build; /* a copy, so that a batch that fails leaves no trace in the original */
-	TimestampTz start;
-	TimestampTz end;
+	TimeWindow period;
 	bool extends; /* rather than makes the table anew */
 } Batch;
 
-typedef struct Outcome
+typedef struct Microbatch
 {
+	Build *build;
+	bool extends;
 	Value successful; /* lists of periods */
 	Value failed;
 	const char *first_error;
-} Outcome;
+} Microbatch;
 
 bool
-microbatch_is_wanted(const Resource *node)
+microbatch_is_wanted(const Build *build)
 {
-	return node_is_materialized(node, "incremental") &&
-	       value_equals(dict_get(node->config, "incremental_strategy"), value_string("microbatch"));
+	const Manifest *manifest = build->task->manifest;
+	Value strategy = dict_get(build->node->config, "incremental_strategy");
+	Value batched =
+	    manifest_flag(manifest, "require_batched_execution_for_custom_microbatch_strategy");
+
+	if (!node_is_materialized(build->node, "incremental") ||
+	    !value_equals(strategy, value_string("microbatch")))
+		return false;
+
+	/* As in dbt, a project's own strategy of this name may opt out of batches. */
+	return value_is_absent(batched) || value_is_true(batched) ||
+	       manifest_find_macro(manifest, manifest_root(manifest)->name,
+	                           "get_incremental_microbatch_sql") == NULL ||
+	       value_is_true(
+	           manifest_flag(manifest, "require_batched_execution_for_custom_microbatch_strategy"));
 }
 
 /* A time with no zone is in UTC. */
@@ -142,25 +156,17 @@ plan_periods(const Build *build)
 
 /* The model's query may give rows of other periods, which would be written once by each batch. */
 static SqlText
-restrict_to_period(Build *build, const SqlText *query)
+restrict_to_period(Build *build, SqlText query)
 {
-	RawStmt *statement = linitial(pg_parse_query(query->text));
-	int end = statement->stmt_len > 0 ? statement->stmt_location + statement->stmt_len
-	                                  : (int) strlen(query->text);
-	SqlText sql = {0};
-	StringInfoData text;
+	const RawStmt *statement = query_parse(&query);
+	Value condition = build_call_macro(build, "xform_row_is_in_batch", 0);
 
-	initStringInfo(&text);
-	appendStringInfoString(&text, "SELECT * FROM (");
-	source_map_splice(&sql.map, text.len, &query->map, query->text, statement->stmt_location, end);
-	appendBinaryStringInfo(&text, query->text + statement->stmt_location,
-	                       end - statement->stmt_location);
-
-	source_map_add(&sql.map, text.len, config_place(build->node, "event_time"), false);
-	appendStringInfo(&text, "\n) AS batch WHERE %s",
-	                 value_to_cstring(build_call_macro(build, "xform_row_is_in_batch", 0)));
-	sql.text = text.data;
-	return sql;
+	/* A comment may follow the semicolon. */
+	if (statement->stmt_len > 0)
+		query.text = pnstrdup(query.text, statement->stmt_location + statement->stmt_len);
+	return query_surround("SELECT * FROM (", &query,
+	                      psprintf(") AS batch WHERE %s", value_to_cstring(condition)),
+	                      config_place(build->node, "event_time"));
 }
 
 static void
@@ -173,8 +179,8 @@ compile_batch(Batch *batch)
 	    .selected = build->task->selected,
 	    .node = build->node,
 	    .has_batch = true,
-	    .batch_start = batch->start,
-	    .batch_end = batch->end,
+	    .batch_start = batch->period.start,
+	    .batch_end = batch->period.end,
 	};
 	SqlText query;
 
@@ -188,110 +194,129 @@ compile_batch(Batch *batch)
 
 	query = compile_node(build->compiler);
 	build->result->compiled_sql = query.text;
-	build_run_sql_header(build);
-	query_analyze(&query); /* refuses what is not one query */
-	build->sql = restrict_to_period(build, &query);
+	build->sql = restrict_to_period(build, query);
+}
+
+/* The hooks run once, around all the batches. */
+static void
+build_by_macro(Build *build)
+{
+	context_set(build->context, "pre_hooks", value_list());
+	context_set(build->context, "post_hooks", value_list());
+	context_set_compiled_code(build->context, &build->sql);
+	custom_materialize(build);
 }
 
 static void
 build_batch(void *arg)
 {
 	Batch *batch = arg;
+	Build *build = &batch->build;
 	RowSource source;
 
 	compile_batch(batch);
-	source = rows_of_query(&batch->build.sql);
+	if (!macro_is_bundled(context_find_materialization(build->context, "incremental")))
+	{
+		build_by_macro(build);
+		return;
+	}
+
+	build_run_sql_header(build);
+	source = rows_of_query(&build->sql);
 	if (batch->extends)
-		incremental_extend(&batch->build, &source);
+		incremental_extend(build, &source);
 	else
-		incremental_rebuild(&batch->build, &source);
+		incremental_rebuild(build, &source);
 }
 
 /* Returns the error that undid the batch, or NULL once it is committed. */
 static ErrorData *
-run_batch(Build *build, Value period, bool extends)
+try_batch(Batch *batch, Value period)
 {
-	NodeResult result = *build->result;
-	Batch batch = {
-	    .build = *build,
-	    .start = read_time(list_items(period)[0], "the start of a batch"),
-	    .end = read_time(list_items(period)[1], "the end of a batch"),
-	    .extends = extends,
-	};
 	ErrorData *error;
 
-	batch.build.result = &result;
-	batch.build.notes = value_copy(build->notes);
-	error = transaction_try(build_batch, &batch);
-	if (error != NULL)
-		return error;
-
-	build_commit(&batch.build);
-	build->notes = batch.build.notes;
-	build->result->rows_affected += Max(result.rows_affected, 0);
-	build->result->compiled_sql = result.compiled_sql;
-	return NULL;
+	batch->period.start = read_time(list_items(period)[0], "the start of a batch");
+	batch->period.end = read_time(list_items(period)[1], "the end of a batch");
+	batch->build.notes = value_copy(batch->build.notes);
+	error = transaction_try(build_batch, batch);
+	if (error == NULL)
+		build_commit(&batch->build);
+	return error;
 }
 
-/* Keeps only what outlives each batch, so that memory does not grow with their number. */
 static void
-run_batches(Build *build, Value periods, bool extends, Outcome *outcome)
+note_success(Microbatch *run, Value period, const Build *done)
+{
+	Build *build = run->build;
+
+	list_push(run->successful, period);
+	run->extends = true;
+	build->published = true;
+	build->notes = value_copy(done->notes);
+	build->result->rows_affected += Max(done->result->rows_affected, 0);
+	if (build->result->compiled_sql == NULL)
+		build->result->compiled_sql = pstrdup(done->result->compiled_sql);
+	build_find_relation(build);
+}
+
+static void
+note_failure(Microbatch *run, Value period, const ErrorData *error)
+{
+	list_push(run->failed, period);
+	if (run->first_error == NULL)
+		run->first_error =
+		    psprintf("%s\nThe batch starts at %s.",
+		             stage_restore_names(problem_describe(error, run->build->node->place)),
+		             list_items(period)[0].string);
+}
+
+static void
+run_batches(Microbatch *run, Value periods)
 {
 	MemoryContext outer = CurrentMemoryContext;
-	MemoryContext memory = AllocSetContextCreate(outer, "microbatch", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext memory = AllocSetContextCreate(outer, "batch", ALLOCSET_DEFAULT_SIZES);
 
 	list_each(period, periods)
 	{
+		NodeResult result = *run->build->result;
+		Batch batch = {.build = *run->build, .extends = run->extends};
 		ErrorData *error;
 
-		/* As in dbt, there is no going on from a first batch that failed. */
-		if (list_count(outcome->successful) == 0 && outcome->first_error != NULL)
-		{
-			list_push(outcome->failed, *period);
-			continue;
-		}
-
+		batch.build.result = &result;
 		MemoryContextSwitchTo(memory);
-		error = run_batch(build, *period, extends);
+		error = try_batch(&batch, *period);
 		MemoryContextSwitchTo(outer);
 
-		list_push(error == NULL ? outcome->successful : outcome->failed, *period);
-		if (error != NULL && outcome->first_error == NULL)
-			outcome->first_error =
-			    psprintf("%s\nThe batch starts at %s.", problem_describe(error, build->node->place),
-			             list_items(*period)[0].string);
-		build->notes = value_copy(build->notes);
 		if (error == NULL)
-			build->result->compiled_sql = pstrdup(build->result->compiled_sql);
+			note_success(run, *period, &batch.build);
+		else if (period != list_items(periods))
+			note_failure(run, *period, error);
+		else
+		{
+			/* As in dbt, a first batch that fails undoes the pre-hooks and ends the model. */
+			list_push_all(run->failed, periods);
+			ReThrowError(error);
+		}
 		MemoryContextReset(memory);
-
-		build_find_relation(build);
-		extends = true;
 	}
 	MemoryContextDelete(memory);
 }
 
 static void
-report_outcome(NodeResult *result, const Outcome *outcome)
+report_outcome(const Microbatch *run, int batch_count)
 {
-	int successes = list_count(outcome->successful);
-	int failures = list_count(outcome->failed);
-	Value batches = value_dict();
-
-	dict_set(batches, "successful", outcome->successful);
-	dict_set(batches, "failed", outcome->failed);
-	result->details = value_dict();
-	dict_set(result->details, BATCHES_DETAIL, batches);
+	NodeResult *result = run->build->result;
+	int failures = list_count(run->failed);
 
 	if (failures == 0)
 	{
-		result->message = psprintf("%d batch%s", successes, successes == 1 ? "" : "es");
+		result->message = psprintf("%d batch%s", batch_count, batch_count == 1 ? "" : "es");
 		return;
 	}
-	result->status = successes > 0 ? NODE_PARTIAL_SUCCESS : NODE_ERROR;
+	result->status = NODE_PARTIAL_SUCCESS;
 	result->failures = failures;
-	result->message = psprintf("%d of %d batches not built: %s", failures, successes + failures,
-	                           outcome->first_error);
+	result->message =
+	    psprintf("%d of %d batches not built: %s", failures, batch_count, run->first_error);
 }
 
 void
@@ -299,22 +324,28 @@ microbatch_materialize(Build *build)
 {
 	Value earlier = dict_get(build->task->retried, BATCHES_DETAIL);
 	Value periods = dict_get(earlier, "failed");
-	Outcome outcome = {.successful = value_list(), .failed = value_list()};
-	bool extends = incremental_can_extend(build);
+	Value batches = value_dict();
+	Microbatch run = {build, incremental_can_extend(build), value_list(), value_list()};
 
 	incremental_check_config(build);
-	if (list_count(periods) == 0)
+	if (list_count(periods) == 0 || !OidIsValid(build->relation))
 		periods = plan_periods(build);
-	else if (OidIsValid(build->relation) && list_count(dict_get(earlier, "successful")) > 0)
+	else if (list_count(dict_get(earlier, "successful")) > 0)
 	{
 		/* A full refresh that is retried carries on from the batches that it kept. */
-		list_push_all(outcome.successful, dict_get(earlier, "successful"));
-		extends = true;
+		list_push_all(run.successful, dict_get(earlier, "successful"));
+		run.extends = true;
 	}
-
-	if (extends)
+	if (run.extends)
 		incremental_warn_if_edited(build);
+
+	/* These lists grow in place, so that they are right even if the model ends in an error. */
+	dict_set(batches, "successful", run.successful);
+	dict_set(batches, "failed", run.failed);
+	build->result->details = value_dict();
+	dict_set(build->result->details, BATCHES_DETAIL, batches);
 	build->result->rows_affected = 0;
-	run_batches(build, periods, extends, &outcome);
-	report_outcome(build->result, &outcome);
+
+	run_batches(&run, periods);
+	report_outcome(&run, list_count(periods));
 }

@@ -7,7 +7,7 @@
 
 #include "execute/build.h"
 
-extern bool microbatch_is_wanted(const Resource *node);
+extern bool microbatch_is_wanted(const Build *build);
 
 /*
  * Commits each batch that succeeds.  The result's details hold dbt's "batch_results": the periods

@@ -7,13 +7,11 @@
  */
 #include "postgres.h"
 
-#include "access/relation.h"
 #include "catalog/pg_type.h"
 #include "parser/parse_coerce.h"
+#include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
-#include "utils/rel.h"
-#include "utils/ruleutils.h"
 
 #include "base/column_type.h"
 #include "common/suggest.h"
@@ -82,12 +80,12 @@ schema_change_mode(const Resource *node)
 }
 
 static Side
-describe_side(Oid relid, const char *name)
+describe_side(Oid relid)
 {
-	Relation relation = relation_open(relid, AccessShareLock);
-	Side side = {name, CreateTupleDescCopy(RelationGetDescr(relation)), value_dict()};
+	Side side = {.name = qualified_name(relid), .positions = value_dict()};
 
-	relation_close(relation, NoLock);
+	LockRelationOid(relid, AccessShareLock);
+	side.columns = relation_layout(relid);
 	initStringInfo(&side.changes);
 	for (int i = 0; i < side.columns->natts; i++)
 	{
@@ -152,15 +150,17 @@ add_change(Side *side, const char *action, Form_pg_attribute column)
 	return &side->changes;
 }
 
-/* The type, with the column's own collation if it has one. */
+/* The type for DDL, with any collation that was chosen for the column. */
 static char *
 type_clause(ColumnType type, Form_pg_attribute column)
 {
-	char *name = format_type_with_typemod(type.oid, type.typmod);
+	FormData_pg_attribute retyped = {
+	    .atttypid = type.oid, .atttypmod = type.typmod, .attcollation = get_typcollation(type.oid)};
 
-	if (column->attcollation == get_typcollation(column->atttypid) || !type_is_collatable(type.oid))
-		return name;
-	return psprintf("%s COLLATE %s", name, generate_collation_name(column->attcollation));
+	if (OidIsValid(retyped.attcollation) &&
+	    column->attcollation != get_typcollation(column->atttypid))
+		retyped.attcollation = column->attcollation;
+	return column_type_sql(&retyped);
 }
 
 static void
@@ -291,7 +291,7 @@ plan_additions(SchemaChange *change)
 		Form_pg_attribute column = lfirst(cell);
 
 		appendStringInfo(add_change(&change->stored, "ADD", column), " %s",
-		                 type_clause(type_of(column), column));
+		                 column_type_sql(column));
 	}
 }
 
@@ -325,9 +325,8 @@ schema_change_apply(Build *build, const StagedTable *rows, SchemaChangeMode mode
 	SchemaChange change = {
 	    .build = build,
 	    .mode = mode,
-	    .stored = describe_side(build->relation, build_relation_name(build)),
-	    .incoming =
-	        describe_side(rows->relation, quote_qualified_identifier(rows->schema, rows->name)),
+	    .stored = describe_side(build->relation),
+	    .incoming = describe_side(rows->relation),
 	};
 
 	list_each(name, ignored)

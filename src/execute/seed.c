@@ -6,7 +6,6 @@
 
 #include "executor/tuptable.h"
 
-#include "context/relation.h"
 #include "context/statement.h"
 #include "context/table.h"
 #include "execute/seed.h"
@@ -55,8 +54,8 @@ void
 seed_offer_rows(Build *build)
 {
 	RowSource rows = rows_of_seed(build);
-	RelationName staged = relation_of_oid(stage_scratch(build, &rows).relation);
-	SqlText sql = {psprintf("SELECT * FROM %s ORDER BY ctid", relation_render(&staged))};
+	Oid staged = stage_scratch(build, &rows).relation;
+	SqlText sql = {psprintf("SELECT * FROM %s ORDER BY ctid", qualified_name(staged))};
 	QueryResult *result = palloc(sizeof(QueryResult));
 
 	*result = query_run(&sql, QUERY_FETCH_ALL);

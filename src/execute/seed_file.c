@@ -20,6 +20,7 @@
 #include "common/suggest.h"
 #include "execute/seed_cell.h"
 #include "execute/seed_file.h"
+#include "execute/sql.h"
 #include "manifest/config.h"
 #include "value/text.h"
 
@@ -134,14 +135,39 @@ declared_types(const Resource *seed)
 	return types;
 }
 
-static void
-declare_type(SeedColumn *column, const char *type_name, Place place)
+/* dbt writes a declared type into CREATE TABLE, so it may be followed by constraints. */
+static const ColumnDef *
+parse_declaration(const Resource *seed, Value type)
 {
+	SqlText sql = sql_at(config_place(seed, "column_types"),
+	                     psprintf("CREATE TABLE seed (value %s\n)", value_to_cstring(type)));
+
+	return linitial_node(ColumnDef, castNode(CreateStmt, query_parse(&sql)->stmt)->tableElts);
+}
+
+bool
+seed_declares_constraints(const Resource *node)
+{
+	dict_each(entry, node->type == RESOURCE_SEED ? dict_get(node->config, "column_types") : NONE)
+	{
+		const ColumnDef *declared =
+		    value_is_absent(entry->value) ? NULL : parse_declaration(node, entry->value);
+
+		if (declared != NULL && (declared->constraints != NIL || declared->collClause != NULL))
+			return true;
+	}
+	return false;
+}
+
+static void
+declare_type(SeedColumn *column, const Resource *seed, Value type)
+{
+	const TypeName *name = parse_declaration(seed, type)->typeName;
 	PlaceFrame frame;
 	Oid base;
 
-	place_push(&frame, place, NULL);
-	parseTypeString(type_name, &column->type, &column->typmod, NULL);
+	place_push(&frame, config_place(seed, "column_types"), NULL);
+	typenameTypeIdAndMod(NULL, name, &column->type, &column->typmod);
 	place_pop(&frame);
 
 	base = getBaseType(column->type);
@@ -201,7 +227,7 @@ start_columns(SeedFile *file)
 
 		type = dict_get(types, column->header);
 		if (!value_is_absent(type))
-			declare_type(column, value_to_cstring(type), config_place(file->seed, "column_types"));
+			declare_type(column, file->seed, type);
 	}
 }
 

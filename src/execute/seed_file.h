@@ -18,6 +18,9 @@ extern SeedFile *seed_file_open(const Resource *seed);
 
 extern TupleDesc seed_file_columns(const SeedFile *file);
 
+/* Whether the node is a seed whose column_types say more than types: "int not null". */
+extern bool seed_declares_constraints(const Resource *node);
+
 /* Warns of column_types that name no column. */
 extern void seed_file_check_config(const SeedFile *file, const Invocation *invocation);
 

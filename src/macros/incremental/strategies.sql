@@ -89,6 +89,9 @@
 
 {# A condition under which a row belongs to the period of the batch being built. #}
 {% macro xform_row_is_in_batch() -%}
+  {%- if not model.batch -%}
+    {%- do exceptions.raise_compiler_error('the microbatch strategy was called outside a batch') -%}
+  {%- endif -%}
   ({{ config.get('event_time') }}) >= '{{ model.batch.event_time_start }}'
   and ({{ config.get('event_time') }}) < '{{ model.batch.event_time_end }}'
 {%- endmacro %}
