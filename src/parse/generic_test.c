@@ -1,34 +1,20 @@
 /*
  * generic_test.c
- *		The items of "data_tests", as nodes with the names and ids that dbt gives them.
+ *		The items of "data_tests", as nodes.
  */
 #include "postgres.h"
 
-#include "common/md5.h"
 #include "common/suggest.h"
 #include "context/relation.h"
-#include "miscadmin.h"
-#include "parse/properties.h"
-#include "utils/memutils.h"
+#include "parse/generic_test.h"
 #include "value/text.h"
 
-#define MD5_HEX_LENGTH 32
-#define ID_HASH_LENGTH 10
-#define SHORT_NAME_PREFIX 30
-#define WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
-
-typedef struct GenericTest
+typedef struct TestKind
 {
-	const TestTarget *target;
-	Loader *loader;
-	Place place;
-	const char *column_name; /* or NULL */
-	const char *namespace;   /* or NULL */
-	const char *macro;       /* less "test_" */
-	Value kwargs;
-	Value config;
-	Value labels; /* the name and description, where they are given */
-} GenericTest;
+	const Macro *macro; /* NULL if there is no such test */
+	const char *call;
+	bool is_plain; /* refers only to what it tests and sets no config, so needs no render */
+} TestKind;
 
 /* Configs that may stand among the arguments, in the order in which dbt writes them. */
 static const char *const config_arguments[] = {
@@ -36,8 +22,6 @@ static const char *const config_arguments[] = {
     "warn_if",    "error_if", "fail_calc", "store_failures", "store_failures_as",
     "sql_header", "meta",     "database",  "schema",         "alias",
 };
-
-static const Field label_fields[] = {{"name", SHAPE_TEXT}, {"description", SHAPE_TEXT}, {NULL}};
 
 static bool
 refuse(const GenericTest *test, const char *hint, const char *message)
@@ -78,6 +62,7 @@ read_call(GenericTest *test, Value written)
 	if (arguments.kind != VALUE_DICT && arguments.kind != VALUE_NONE)
 		return refuse(test, NULL, psprintf("test \"%s\" must be given a mapping", name.string));
 
+	test->written_name = name.string;
 	dot = strchr(name.string, '.');
 	test->namespace = dot != NULL ? pnstrdup(name.string, dot - name.string) : NULL;
 	test->macro = dot != NULL ? dot + 1 : name.string;
@@ -98,14 +83,14 @@ take(const GenericTest *test, Value from, const char *key)
 	return entry;
 }
 
-/* Takes a mapping out of the arguments; undefined if there is none. */
-static Value
-take_mapping(const GenericTest *test, const char *key)
+/* Takes an argument that must have this shape; undefined or none if there is none. */
+static Entry
+take_shaped(const GenericTest *test, const char *key, Shape shape)
 {
-	Value mapping =
-	    entry_conform(test->loader, take(test, test->kwargs, key), &(Field){key, SHAPE_MAP});
+	Entry entry = take(test, test->kwargs, key);
 
-	return mapping.kind == VALUE_DICT ? dict_copy(mapping) : UNDEFINED;
+	entry.value = entry_conform(test->loader, entry, &(Field){key, shape});
+	return entry;
 }
 
 static void
@@ -125,8 +110,10 @@ add_setting(GenericTest *test, const char *key, Entry setting)
 static void
 separate_config(GenericTest *test)
 {
-	Entry config = {take_mapping(test, "config"), test->place};
+	Entry config = take_shaped(test, "config", SHAPE_MAP);
 
+	/* The versions of a model share their tests, so the YAML must stay as it is. */
+	config.value = dict_copy(config.value);
 	for (size_t i = 0; i < lengthof(config_arguments); i++)
 	{
 		Entry outside = take(test, test->kwargs, config_arguments[i]);
@@ -165,185 +152,26 @@ static bool
 sort_arguments(GenericTest *test)
 {
 	const Parser *parser = test->target->properties->owner->parser;
+	bool is_bare = dict_count(test->kwargs) == 0;
+	Value name;
 
 	if (test->column_name != NULL)
 		dict_set(test->kwargs, "column_name", value_string(test->column_name));
+	if (is_bare)
+		return true;
 	if (parser_flag(parser, "require_generic_test_arguments_property", true))
-		dict_update(test->kwargs, take_mapping(test, "arguments"));
+		dict_update(test->kwargs, take_shaped(test, "arguments", SHAPE_MAP).value);
 	if (dict_get(test->kwargs, "model").kind != VALUE_UNDEFINED)
 		return refuse(test, NULL,
 		              "a test cannot be given \"model\": that is what it is listed under");
 	dict_each(member, test->kwargs)
 		if (member->key.kind != VALUE_STRING)
 			return refuse(test, NULL, "the names of a test's arguments must be text");
-	dict_set(test->kwargs, "model", model_argument(&test->target->reference));
 	separate_config(test);
-
-	test->labels = value_dict();
-	for (const Field *field = label_fields; field->name != NULL; field++)
-	{
-		Entry label = take(test, test->kwargs, field->name);
-
-		if (!value_is_absent(label.value))
-			entry_put(test->labels, field->name, label);
-	}
-	return entry_check(test->loader, (Entry){test->labels, test->place}, label_fields);
-}
-
-static Value
-sorted_keys(Value dict)
-{
-	Value keys = dict_keys(dict);
-	Value texts = value_list();
-
-	list_each(key, keys)
-		list_push(texts, value_to_string(*key));
-	list_sort_by(keys, texts, false);
-	return keys;
-}
-
-/* Each run of other characters becomes one underscore. */
-static void
-append_as_word(StringInfo out, const char *text)
-{
-	while (*text != '\0')
-	{
-		size_t length = strspn(text, WORD_CHARACTERS);
-
-		appendBinaryStringInfo(out, text, (int) length);
-		text += length;
-		if (*text != '\0')
-			appendStringInfoChar(out, '_');
-		text += strcspn(text, WORD_CHARACTERS);
-	}
-}
-
-/* The test and what it tests: "source_unique_shop_orders". */
-static const char *
-name_stem(const GenericTest *test)
-{
-	const Reference *tested = &test->target->reference;
-	StringInfoData stem;
-
-	initStringInfo(&stem);
-	if (test->namespace != NULL)
-		appendStringInfo(&stem, "%s_", test->namespace);
-	if (tested->kind == REFERENCE_SOURCE)
-		appendStringInfo(&stem, "source_%s_%s_%s", test->macro, tested->qualifier, tested->name);
-	else
-		appendStringInfo(&stem, "%s_%s", test->macro, tested->name);
-	if (!value_is_absent(tested->version))
-		appendStringInfo(&stem, "_v%s", value_to_cstring(tested->version));
-	return stem.data;
-}
-
-/* The stem, then the values of the arguments in the order of their names. */
-static Value
-generated_name(const char *stem, Value kwargs)
-{
-	Value keys = sorted_keys(kwargs);
-	const char *separator = "";
-	StringInfoData name;
-
-	initStringInfo(&name);
-	appendStringInfo(&name, "%s_", stem);
-	list_each(key, keys)
-	{
-		Value parts = dict_get(kwargs, key->string);
-
-		if (strcmp(key->string, "model") == 0)
-			continue;
-		if (!value_is_sequence(parts))
-			parts = parts.kind == VALUE_DICT ? dict_values(parts) : value_tuple(1, &parts);
-		list_each(part, parts)
-		{
-			appendStringInfoString(&name, separator);
-			append_as_word(&name, value_to_cstring(*part));
-			separator = "__";
-		}
-	}
-	return value_from_buffer(&name);
-}
-
-static const char *
-md5_hex(const char *text)
-{
-	char *hex = palloc(MD5_HEX_LENGTH + 1);
-	const char *error;
-
-	if (!pg_md5_hash(text, strlen(text), hex, &error))
-		elog(ERROR, "could not compute MD5 hash: %s", error);
-	return hex;
-}
-
-/* What dbt hashes: the same structure, with sorted keys and every scalar as text. */
-static Value
-hashable(Value value)
-{
-	Value result;
-	Value keys;
-
-	check_stack_depth();
-	if (value.kind == VALUE_LIST)
-	{
-		result = value_list();
-		list_each(item, value)
-			list_push(result, hashable(*item));
-		return result;
-	}
-	if (value.kind != VALUE_DICT)
-		return value_to_string(value);
-	result = value_dict();
-	keys = sorted_keys(value);
-	list_each(key, keys)
-		dict_put(result, *key, hashable(dict_find(value, *key)->value));
-	return result;
-}
-
-typedef struct TestNames
-{
-	const char *name;
-	const char *short_name; /* fit to name a table */
-	const char *unique_id;
-} TestNames;
-
-/* Much is made on the way to three strings, so this works in scratch memory. */
-static TestNames
-name_test(const GenericTest *test, Value metadata)
-{
-	MemoryContext caller = MemoryContextSwitchTo(test->loader->scratch);
-	const char *name = dict_get_string(test->labels, "name");
-	const char *short_name = NULL;
-	const char *hash;
-	TestNames names;
-
-	if (name == NULL)
-	{
-		const char *stem = name_stem(test);
-		Value generated = generated_name(stem, test->kwargs);
-
-		name = generated.string;
-		if (string_length(generated) >= NAMEDATALEN)
-			short_name =
-			    psprintf("%s_%s", string_substring(value_string(stem), 0, SHORT_NAME_PREFIX).string,
-			             md5_hex(name));
-	}
-	hash = md5_hex(psprintf("%s%s", name, value_to_repr(hashable(metadata))));
-
-	MemoryContextSwitchTo(caller);
-	names.name = pstrdup(name);
-	names.short_name = short_name != NULL ? pstrdup(short_name) : names.name;
-	names.unique_id = psprintf("test.%s.%s.%s", test->target->properties->owner->package->name,
-	                           name, hash + MD5_HEX_LENGTH - ID_HASH_LENGTH);
-	MemoryContextReset(test->loader->scratch);
-	return names;
-}
-
-static const char *
-macro_name(const GenericTest *test)
-{
-	return test->namespace != NULL ? psprintf("%s.test_%s", test->namespace, test->macro)
-	                               : psprintf("test_%s", test->macro);
+	name = take_shaped(test, "name", SHAPE_TEXT).value;
+	test->name = name.kind == VALUE_STRING ? name.string : NULL;
+	test->description = take_shaped(test, "description", SHAPE_TEXT);
+	return true;
 }
 
 /* The config as a call, which is how dbt shows it in raw_code. */
@@ -373,19 +201,32 @@ with_config_call(const char *code, Value config)
 		appendStringInfoChar(&out, '"');
 	}
 	appendStringInfoString(&out, ") }}");
-	return pstrdup(out.data);
+	return string_finish(&out).string;
 }
 
-static const Macro *
-find_macro(const PackageParser *owner, const char *name)
+/* A project has few kinds of test, so each is looked up once for each package. */
+static const TestKind *
+find_kind(PackageParser *owner, const GenericTest *test)
 {
-	MemoryContext caller = MemoryContextSwitchTo(owner->loader->scratch);
+	Value position = dict_get(owner->test_kind_positions, test->written_name);
 	ContextSpec spec = parser_context_spec(owner, PHASE_PARSE);
-	const Macro *macro = context_find_macro(context_create(&spec), name);
+	const char *name;
+	TestKind *kind;
 
-	MemoryContextSwitchTo(caller);
-	MemoryContextReset(owner->loader->scratch);
-	return macro;
+	if (position.kind == VALUE_INT)
+		return list_nth(owner->test_kinds, (int) position.integer);
+	name = test->namespace != NULL ? psprintf("%s.test_%s", test->namespace, test->macro)
+	                               : psprintf("test_%s", test->macro);
+	kind = palloc0(sizeof(TestKind));
+	kind->macro = context_find_macro(context_create(&spec), name);
+	kind->call = psprintf("{{ %s(**_dbt_generic_test_kwargs) }}", name);
+	kind->is_plain = kind->macro == NULL ||
+	                 strcmp(kind->macro->unique_id, "macro.dbt.test_unique") == 0 ||
+	                 strcmp(kind->macro->unique_id, "macro.dbt.test_not_null") == 0;
+	dict_set(owner->test_kind_positions, test->written_name,
+	         value_int(list_length(owner->test_kinds)));
+	owner->test_kinds = lappend(owner->test_kinds, kind);
+	return kind;
 }
 
 /* Only a warning, as in dbt: the test fails if it is ever run. */
@@ -408,44 +249,33 @@ warn_unknown_test(const GenericTest *test, Draft *draft)
 	}
 	if (suggestion.closest != NULL && suggestion.distance == 0)
 		suggestion.closest = NULL;
-	loader_warn(test->loader, "MacroNotFound", test->place, "there is no generic test \"%s%s%s\"%s",
-	            test->namespace != NULL ? test->namespace : "", test->namespace != NULL ? "." : "",
-	            test->macro, suggestion_aside(&suggestion));
-}
-
-/* These two are most of all tests, and are known to refer to their model and set no config. */
-static bool
-needs_no_render(const Macro *macro)
-{
-	return strcmp(macro->unique_id, "macro.dbt.test_unique") == 0 ||
-	       strcmp(macro->unique_id, "macro.dbt.test_not_null") == 0;
+	loader_warn(test->loader, "MacroNotFound", test->place, "there is no generic test \"%s\"%s",
+	            test->written_name, suggestion_aside(&suggestion));
 }
 
 /* The macro's own config() comes first, so that the YAML wins. */
 static void
 render_test(const GenericTest *test, Draft *draft)
 {
-	const char *name = macro_name(test);
-	const Macro *macro = find_macro(draft->owner, name);
-	const char *call = psprintf("{{ %s(**_dbt_generic_test_kwargs) }}", name);
+	const TestKind *kind = find_kind(draft->owner, test);
 	Reference tested = test->target->reference;
 
-	draft->node.raw_code = with_config_call(call, test->config);
-	if (macro != NULL)
-		draft_add_macro(draft, macro);
+	draft->node.raw_code = with_config_call(kind->call, test->config);
+	if (kind->macro != NULL)
+		draft_add_macro(draft, kind->macro);
 	tested.place = test->place;
-	if (macro == NULL || needs_no_render(macro))
+	if (kind->is_plain)
 		draft_add_reference(draft, &tested);
 	else
-		draft_render(draft, (Entry){value_string(call), test->place}, RENDER_EFFECTS);
+		draft_render(draft, (Entry){value_string(kind->call), test->place}, RENDER_EFFECTS);
 	draft->code_configs = configs_append(draft->code_configs, test->loader, RESOURCE_TEST,
 	                                     (Entry){test->config, test->place}, UNDEFINED);
-	if (macro == NULL)
+	if (kind->macro == NULL)
 		warn_unknown_test(test, draft);
 }
 
 static void
-create_test(GenericTest *test, Value tags)
+create_test(GenericTest *test)
 {
 	const Properties *properties = test->target->properties;
 	Draft *attached = test->target->attached;
@@ -453,49 +283,55 @@ create_test(GenericTest *test, Value tags)
 	TestNames names;
 	Draft *draft;
 
+	dict_set(test->kwargs, "model", test->model_argument);
 	dict_set(metadata, "name", value_string(test->macro));
 	dict_set(metadata, "kwargs", test->kwargs);
 	dict_set(metadata, "namespace", value_string(test->namespace));
-	names = name_test(test, metadata);
+	names = generic_test_names(test, metadata);
 	if (names.short_name != names.name && value_is_absent(dict_get(test->config, "alias")))
 		add_setting(test, "alias", (Entry){value_string(names.short_name), test->place});
 
-	dict_set(test->labels, "name", value_string(names.name));
-	draft = properties_create_draft(properties, RESOURCE_TEST, (Entry){test->labels, test->place},
-	                                properties_test_fqn(properties, names.name));
+	draft = draft_create(properties->owner, RESOURCE_TEST, names.name, properties->file,
+	                     properties_test_fqn(properties, names.name));
 	draft->node.unique_id = names.unique_id;
 	draft->node.path = psprintf("%s.sql", names.short_name);
-	draft->own_tags = tags;
+	draft->node.place = test->place;
+	draft->own_tags = test->tags;
 	draft->attached = attached;
 	draft->tests_nothing = attached == NULL && test->target->reference.kind == REFERENCE_REF;
 	if (attached != NULL)
 		attached->tests = lappend(attached->tests, draft);
+	if (test->description.value.kind == VALUE_STRING)
+	{
+		draft->properties_place = test->place;
+		entry_put(draft->node.properties, "description", test->description);
+	}
 	draft_set(draft, "test_metadata", metadata);
 	draft_set(draft, "column_name", value_string(test->column_name));
-	draft_set(draft, "file_key_name",
-	          value_string(psprintf("%s.%s", properties->section, properties->name)));
+	draft_set(draft, "file_key_name", test->file_key_name);
 	render_test(test, draft);
 }
 
+/* Each of the holder's tests starts as a copy of the common one. */
 static void
-read_tests(const TestTarget *target, Entry holder, const char *column_name, Value tags)
+read_tests(const GenericTest *common, Entry holder)
 {
-	Loader *loader = target->properties->owner->loader;
 	Entry tests = entry_get(holder, "data_tests");
 	Entry old_style = entry_get(holder, "tests");
 
 	if (list_count(tests.value) == 0)
 		tests = old_style;
 	else if (list_count(old_style.value) > 0)
-		problems_add(loader->problems, old_style.place, ERRCODE_DUPLICATE_OBJECT, NULL,
+		problems_add(common->loader->problems, old_style.place, ERRCODE_DUPLICATE_OBJECT, NULL,
 		             "\"tests\" is the old name of \"data_tests\", and only one can be set");
 	for (int i = 0; i < list_count(tests.value); i++)
 	{
 		Entry written = entry_at(tests, i);
-		GenericTest test = {target, loader, written.place, column_name};
+		GenericTest test = *common;
 
+		test.place = written.place;
 		if (read_call(&test, written.value) && sort_arguments(&test))
-			create_test(&test, tags);
+			create_test(&test);
 	}
 }
 
@@ -503,18 +339,23 @@ read_tests(const TestTarget *target, Entry holder, const char *column_name, Valu
 void
 generic_tests_read(const TestTarget *target, Entry holder, const List *columns)
 {
+	const Properties *properties = target->properties;
+	GenericTest common = {target, properties->owner->loader, model_argument(&target->reference),
+	                      value_string(psprintf("%s.%s", properties->section, properties->name)),
+	                      .tags = target->tags};
 	ListCell *cell;
 
 	foreach(cell, columns)
 	{
 		const Entry *column = lfirst(cell);
-		const char *name = entry_text(*column, "name");
 		Value quote = dict_get(column->value, "quote");
+		GenericTest of_column = common;
 
+		of_column.column_name = entry_text(*column, "name");
 		if (value_is_absent(quote) ? target->quote_columns : value_is_true(quote))
-			name = relation_quote(name);
-		read_tests(target, *column, name,
-		           properties_merge_tags(target->tags, columns_tags(*column)));
+			of_column.column_name = relation_quote(of_column.column_name);
+		of_column.tags = properties_merge_tags(target->tags, columns_tags(*column));
+		read_tests(&of_column, *column);
 	}
-	read_tests(target, holder, NULL, target->tags);
+	read_tests(&common, holder);
 }

@@ -34,6 +34,7 @@ add_package(Parser *parser, const Package *package, const LoadedPackage *loaded)
 
 	*owner = (PackageParser){parser, &parser->loader, package, loaded};
 	owner->descriptions = value_dict();
+	owner->test_kind_positions = value_dict();
 	parser->packages = lappend(parser->packages, owner);
 	return owner;
 }

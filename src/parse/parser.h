@@ -41,6 +41,8 @@ typedef struct PackageParser
 	struct ConfigFolder *config_trees[RESOURCE_TYPE_COUNT];
 	const Package *naming[NAMING_PART_COUNT]; /* whose macro names that part; NULL for dbt's rule */
 	Value descriptions;                       /* those rendered so far, by their text */
+	List *test_kinds;                         /* of generic test, as they are met */
+	Value test_kind_positions;                /* by name */
 	Value fixtures;                           /* positions in the package's files, by file name */
 } PackageParser;
 

@@ -376,6 +376,9 @@ elements_of_model(Entry model, const char *column_key, const char *derived_key)
 			continue;
 		element = dict_with("name", dict_get(*column, "name"));
 		dict_update(element, declared.kind == VALUE_DICT ? declared : dict_with("type", declared));
+		if (!value_is_absent(dict_get(*column, "granularity")))
+			dict_set(element, "type_params",
+			         dict_with("time_granularity", dict_get(*column, "granularity")));
 		list_push(elements, element);
 	}
 	list_each(element, derived)
