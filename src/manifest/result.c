@@ -15,6 +15,7 @@ static const struct
 } statuses[] = {
     [NODE_SUCCESS] = {"success", false},
     [NODE_PASS] = {"pass", false},
+    [NODE_REUSED] = {"reused", false},
     [NODE_NO_OP] = {"no-op", false},
     [NODE_WARN] = {"warn", false},
     [NODE_FAIL] = {"fail", true},
@@ -31,6 +32,7 @@ static const PackedField result_fields[] = {
     FIELD(NodeResult, started_at, INT64),
     FIELD(NodeResult, finished_at, INT64),
     FIELD(NodeResult, message, STRING),
+    FIELD(NodeResult, reason, STRING),
     FIELD(NodeResult, compiled_sql, STRING),
     FIELD(NodeResult, details, VALUE),
     {NULL},

@@ -12,6 +12,7 @@ typedef enum NodeStatus
 {
 	NODE_SUCCESS,
 	NODE_PASS,
+	NODE_REUSED, /* a rebuild could not have changed it */
 	NODE_NO_OP,
 	NODE_WARN,
 	NODE_FAIL,
@@ -32,6 +33,7 @@ typedef struct NodeResult
 	TimestampTz started_at;
 	TimestampTz finished_at;
 	const char *message;      /* or NULL */
+	const char *reason;       /* why it could not be reused, or NULL */
 	const char *compiled_sql; /* or NULL */
 	Value details;            /* what only some nodes have (batches, freshness), or undefined */
 } NodeResult;
