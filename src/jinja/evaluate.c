@@ -47,6 +47,7 @@ raise_undefined(const Frame *frame, const Expression *expression, Value value)
 	frame_raise_undefined(frame, name);
 }
 
+static Value evaluate_draft(Frame *frame, const Expression *expression);
 static Value evaluate_access(Frame *frame, const Expression *access, bool is_required);
 
 /* For what is about to be called or looked into: the error says where the value went missing. */
@@ -292,8 +293,7 @@ evaluate_sign(Frame *frame, const Expression *sign)
 	return operand.kind == VALUE_BOOL ? value_int(operand.boolean) : operand;
 }
 
-/* What a variable, or an attribute of a namespace in one, holds; undefined for other expressions.
- */
+/* What a variable, or an attribute of a namespace in one, holds; else undefined. */
 static Value
 peek(Frame *frame, const Expression *expression)
 {
@@ -357,7 +357,7 @@ evaluate_concat(Frame *frame, const Expression *concat)
 }
 
 /* Like evaluate(), but the result may be a draft, which only a variable or a namespace may keep. */
-Value
+static Value
 evaluate_draft(Frame *frame, const Expression *expression)
 {
 	if (!may_be_draft(frame, expression))
@@ -374,13 +374,51 @@ evaluate_draft(Frame *frame, const Expression *expression)
 	}
 }
 
+/* For an operand that is only measured or searched: a list that is growing stays unshared. */
+static Value
+evaluate_briefly(Frame *frame, const Expression *expression)
+{
+	Value held = frame->render->is_returning ? UNDEFINED : peek(frame, expression);
+
+	return held.kind == VALUE_LIST ? held : evaluate_draft(frame, expression);
+}
+
 /* Templates ask how long their text has grown, and that need not finish it. */
 static Value
 evaluate_input(Frame *frame, const Expression *application)
 {
 	if (application->kind == EXPRESSION_FILTER && strcmp(application->name, "length") == 0)
-		return evaluate_draft(frame, application->operands);
+		return evaluate_briefly(frame, application->operands);
 	return evaluate(frame, application->operands);
+}
+
+/* Whether it is "ns.name = ns.name + more". */
+static bool
+is_accumulation(const Expression *target, const Expression *value)
+{
+	const Expression *left = value->operands;
+
+	return target->kind == EXPRESSION_ATTRIBUTE && value->kind == EXPRESSION_ARITHMETIC &&
+	       value->op == OPERATOR_ADD && left->kind == EXPRESSION_ATTRIBUTE &&
+	       left->operands->kind == EXPRESSION_VARIABLE && strcmp(left->name, target->name) == 0 &&
+	       strcmp(left->operands->name, target->operands->name) == 0;
+}
+
+/* Nothing is freed during a render, so a list that was copied on each pass would be quadratic. */
+void
+evaluate_assignment(Frame *frame, const Expression *target, const Expression *expression)
+{
+	Value list = is_accumulation(target, expression) ? peek(frame, target) : UNDEFINED;
+	bool extends = list.kind == VALUE_LIST;
+	Value value = extends ? evaluate_required(frame, expression->operands->next)
+	                      : evaluate_draft(frame, expression);
+
+	if (is_returning(frame, expression))
+		return;
+	if (extends && value.kind == VALUE_LIST)
+		namespace_extend(frame_read(frame, target->operands), target->name, list, value);
+	else
+		frame_assign(frame, target, extends ? value_operate(OPERATOR_ADD, list, value) : value);
 }
 
 bool
@@ -413,7 +451,9 @@ evaluate_comparisons(Frame *frame, const Expression *chain)
 
 	for (const Expression *link = chain->operands->next; link != NULL; link = link->next)
 	{
-		Value right = evaluate(frame, link->operands);
+		bool is_search = link->comparison >= COMPARISON_IN && link->next == NULL;
+		Value right = is_search ? draft_finish(evaluate_briefly(frame, link->operands))
+		                        : evaluate(frame, link->operands);
 
 		if (is_returning(frame, link) || !comparison_holds(link->comparison, left, right))
 			return value_bool(false);

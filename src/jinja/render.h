@@ -83,7 +83,8 @@ undefined_named(const char *name)
 
 /* evaluate.c */
 extern Value evaluate(Frame *frame, const Expression *expression);
-extern Value evaluate_draft(Frame *frame, const Expression *expression);
+extern void evaluate_assignment(Frame *frame, const Expression *target,
+                                const Expression *expression);
 extern Value evaluate_call(Frame *frame, const Expression *call, Value caller);
 extern Value evaluate_block_filters(Frame *frame, const Expression *filter, Value text);
 extern bool comparison_holds(Comparison comparison, Value left, Value right);

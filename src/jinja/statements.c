@@ -150,7 +150,7 @@ run_statement(Frame *frame, const Statement *statement, Output *output)
 			evaluate(frame, value);
 			break;
 		case STATEMENT_SET:
-			assign(frame, statement, evaluate_draft(frame, value));
+			evaluate_assignment(frame, statement->target, value);
 			break;
 		case STATEMENT_MACRO:
 			assign(frame, statement, closure_create(statement->macro, frame));
