@@ -348,7 +348,7 @@ csv_next_row(CsvReader *reader)
 {
 	CsvScanner *scanner = reader->scanner;
 
-	while (!only_empty_lines_remain(scanner))
+	while (reader->exact_rows ? *scanner->at != '\0' : !only_empty_lines_remain(scanner))
 	{
 		const char *end = end_of_empty_line(scanner->at, scanner->delimiter);
 		bool blank =
@@ -358,7 +358,7 @@ csv_next_row(CsvReader *reader)
 		reader->place = scanner->place;
 
 		/* With one column, a blank line is the only way to save an empty row. */
-		if (blank && scanner->header_width > 1)
+		if (blank && (reader->exact_rows || scanner->header_width > 1))
 		{
 			move_to_next_line(scanner, end);
 			continue;

@@ -19,6 +19,10 @@ typedef struct CsvReader
 	int column_count; /* 0 if the text has no header */
 	char **names;     /* as written, so one may be empty or repeated */
 
+	/* The caller may set this for rows typed by hand: blank lines are passed over, and no others.
+	 */
+	bool exact_rows;
+
 	/* The row last read, good until the next: one field for each column. */
 	char **fields;
 	Place place;

@@ -57,9 +57,7 @@ microbatch_is_wanted(const Build *build)
 	/* As in dbt, a project's own strategy of this name may opt out of batches. */
 	return value_is_absent(batched) || value_is_true(batched) ||
 	       manifest_find_macro(manifest, manifest_root(manifest)->name,
-	                           "get_incremental_microbatch_sql") == NULL ||
-	       value_is_true(
-	           manifest_flag(manifest, "require_batched_execution_for_custom_microbatch_strategy"));
+	                           "get_incremental_microbatch_sql") == NULL;
 }
 
 /* A time with no zone is in UTC. */

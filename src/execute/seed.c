@@ -34,7 +34,7 @@ rows_of_seed(const Build *build)
 	const Invocation *invocation = build->task->invocation;
 	SeedFile *file = seed_file_open(build->node);
 
-	seed_file_check_config(file, invocation);
+	seed_file_report(file, invocation);
 	return (RowSource){
 	    .columns = seed_file_columns(file),
 	    .produce = invocation->options->empty ? produce_no_rows : produce_rows,

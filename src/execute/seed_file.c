@@ -43,6 +43,9 @@ typedef enum Reading
 #define READ_ISO_FORM (READ_DATE | READ_TIMESTAMP | READ_ISO_TIMESTAMP)
 #define READ_ANY (READ_NUMBER | READ_LOCAL_DATE | READ_ISO_FORM | READ_BOOLEAN)
 
+/* A column with more values that fit no reading is plainly text. */
+#define MAX_STRAYS 2
+
 static const int time_form_readings[] = {
     [TIME_FORM_DATE] = READ_DATE,
     [TIME_FORM_TIMESTAMP] = READ_TIMESTAMP,
@@ -50,12 +53,12 @@ static const int time_form_readings[] = {
     [TIME_FORM_ISO_ZONED] = READ_ISO_TIMESTAMP,
 };
 
-/* The first cell of a column on whose value two rival readings disagree. */
-typedef struct Doubt
+/* A cell that is kept for a message. */
+typedef struct Sample
 {
 	const char *cell;
 	Place place;
-} Doubt;
+} Sample;
 
 typedef struct SeedColumn
 {
@@ -64,12 +67,16 @@ typedef struct SeedColumn
 	Oid type;
 	int32 typmod;
 
-	int readings; /* those that fit so far; in the end at most one */
-	bool has_values;
+	int readings;     /* those that fit so far; in the end at most one */
+	int64 fit_count;  /* of the values that have such a reading */
+	int stray_count;  /* of the others */
 	int point_traits; /* of its numbers, by decimal mark */
 	int comma_traits;
-	Doubt doubt;
+	Sample first;
+	Sample stray;
+	Sample doubt; /* on whose value two rival readings disagree */
 
+	bool has_local_dates; /* and is text all the same, as in dbt */
 	bool is_integer;
 	FmgrInfo input;
 	Oid input_parameter;
@@ -257,9 +264,16 @@ local_date_readings(const SeedColumn *column, const char *cell, bool *differ)
 	return readings;
 }
 
-/* Returns whether the cell's value depends on which of two readings is chosen. */
-static bool
-narrow_readings(SeedColumn *column, const char *cell)
+static void
+keep_first(const SeedFile *file, Sample *sample, const char *cell)
+{
+	if (sample->cell == NULL)
+		*sample = (Sample){MemoryContextStrdup(MemoryContextGetParent(file->row_memory), cell),
+		                   file->reader->place};
+}
+
+static void
+narrow_readings(const SeedFile *file, SeedColumn *column, const char *cell)
 {
 	int readings = 0;
 	bool differ = false;
@@ -273,11 +287,22 @@ narrow_readings(SeedColumn *column, const char *cell)
 	if (pg_strcasecmp(cell, "true") == 0 || pg_strcasecmp(cell, "false") == 0)
 		readings |= READ_BOOLEAN;
 
+	keep_first(file, &column->first, cell);
+	if (differ)
+		keep_first(file, &column->doubt, cell);
+
 	/* In a declared column, the type's input function is the judge of any other spelling. */
-	if (!column->declared || (readings & column->readings) != 0)
+	if (readings & column->readings)
+	{
 		column->readings &= readings;
-	column->has_values = true;
-	return differ;
+		column->fit_count++;
+	}
+	else if (!column->declared)
+	{
+		keep_first(file, &column->stray, cell);
+		if (++column->stray_count > MAX_STRAYS)
+			column->readings = 0;
+	}
 }
 
 static void
@@ -294,11 +319,17 @@ survey_rows(SeedFile *file)
 			SeedColumn *column = &file->columns[i];
 			const char *cell = column->readings != 0 ? trim_cell(reader->fields[i]) : NULL;
 
-			if (cell != NULL && narrow_readings(column, cell) && column->doubt.cell == NULL)
-				column->doubt = (Doubt){MemoryContextStrdup(outer, cell), reader->place};
+			if (cell != NULL)
+				narrow_readings(file, column, cell);
 		}
 		MemoryContextSwitchTo(outer);
 		MemoryContextReset(file->row_memory);
+	}
+
+	for (int i = 0; i < reader->column_count; i++)
+	{
+		if (file->columns[i].stray_count > 0 || file->columns[i].fit_count == 0)
+			file->columns[i].readings = 0;
 	}
 }
 
@@ -352,8 +383,6 @@ settle_readings(SeedFile *file)
 	{
 		SeedColumn *column = &file->columns[i];
 
-		if (!column->has_values)
-			column->readings = 0;
 		if (column->readings != READ_NUMBER && column->readings != READ_LOCAL_DATE)
 			continue;
 		if (column->doubt.cell == NULL)
@@ -398,7 +427,7 @@ type_for_readings(const SeedColumn *column)
 		case READ_BOOLEAN:
 			return BOOLOID;
 		default:
-			return column->has_values ? TEXTOID : INT4OID;
+			return column->first.cell != NULL ? TEXTOID : INT4OID;
 	}
 }
 
@@ -407,6 +436,7 @@ infer_type(SeedColumn *column)
 {
 	column->type = type_for_readings(column);
 	column->is_integer = column->type == INT4OID || column->type == INT8OID;
+	column->has_local_dates = (column->readings & READ_LOCAL_DATE) != 0;
 	if (column->type == TEXTOID)
 		column->readings = 0;
 }
@@ -477,13 +507,38 @@ seed_file_columns(const SeedFile *file)
 	return file->descriptor;
 }
 
+/* Not a warning, which would fail a project that dbt builds with warn_error. */
+static void
+explain_text_column(const SeedColumn *column)
+{
+	if (column->has_local_dates)
+		ereport(NOTICE,
+		        errmsg("%s:%d: column \"%s\" is text, though it has dates such as \"%s\"",
+		               column->first.place.path, column->first.place.line, column->header,
+		               column->first.cell),
+		        errhint("Give it a type in column_types."));
+	else if (column->stray_count > 0 && column->stray_count <= MAX_STRAYS &&
+	         column->fit_count > column->stray_count)
+		ereport(
+		    NOTICE,
+		    errmsg("%s:%d: column \"%s\" is text because of the value \"%s\"",
+		           column->stray.place.path, column->stray.place.line, column->header,
+		           column->stray.cell),
+		    errhint(
+		        "If this is a row of totals or units, remove it.  To accept text, say so in column_types."));
+}
+
 void
-seed_file_check_config(const SeedFile *file, const Invocation *invocation)
+seed_file_report(const SeedFile *file, const Invocation *invocation)
 {
 	Value unused = declared_types(file->seed);
 
 	for (int i = 0; i < file->descriptor->natts; i++)
+	{
 		dict_remove(unused, value_string(file->columns[i].header));
+		if (!invocation->options->quiet)
+			explain_text_column(&file->columns[i]);
+	}
 
 	dict_each(entry, unused)
 	{

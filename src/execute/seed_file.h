@@ -21,8 +21,8 @@ extern TupleDesc seed_file_columns(const SeedFile *file);
 /* Whether the node is a seed whose column_types say more than types: "int not null". */
 extern bool seed_declares_constraints(const Resource *node);
 
-/* Warns of column_types that name no column. */
-extern void seed_file_check_config(const SeedFile *file, const Invocation *invocation);
+/* Warns of column_types that name no column, and says why a column that looks typed is text. */
+extern void seed_file_report(const SeedFile *file, const Invocation *invocation);
 
 /* Stores the next row, which is good until the one after, in a slot of those columns. */
 extern bool seed_file_next_row(SeedFile *file, TupleTableSlot *slot);
