@@ -24,6 +24,13 @@ buffer_of(Value draft)
 	return (DraftBuffer *) (draft.string - offsetof(DraftBuffer, bytes));
 }
 
+static bool
+can_grow(Value text, Size length)
+{
+	return (text.flags & VALUE_DRAFT) && buffer_of(text)->used == text.length &&
+	       buffer_of(text)->room >= length;
+}
+
 static DraftBuffer *
 buffer_create(Value text, Size room)
 {
@@ -40,12 +47,11 @@ Value
 draft_append(Value text, Value more)
 {
 	Size length = (Size) text.length + more.length;
-	DraftBuffer *buffer = text.flags & VALUE_DRAFT ? buffer_of(text) : NULL;
+	DraftBuffer *buffer;
 
 	if (length < SHORTEST_DRAFT)
 		return string_concat(text, more);
-	if (buffer == NULL || buffer->used != text.length || buffer->room < length)
-		buffer = buffer_create(text, length + length / 4);
+	buffer = can_grow(text, length) ? buffer_of(text) : buffer_create(text, length + length / 4);
 	memcpy(buffer->bytes + text.length, more.string, more.length);
 	buffer->bytes[length] = '\0';
 	buffer->used = length;
