@@ -139,7 +139,7 @@ def parse_arguments() -> argparse.Namespace:
     add("project", type=Path, help="the folder of dbt_project.yml")
     add("commands", nargs="*", default=["build"], help="dbt command lines, such as 'run -s a+'")
     add("--dbt", type=Path, default="dbt", metavar="PROGRAM")
-    add("--vars", metavar="YAML", help="given to every command")
+    add("--vars", metavar="JSON", help="given to every command")
     add("--env", action="append", default=[], metavar="NAME=VALUE", help="for env_var()")
     add("--setup", type=Path, metavar="FILE", help="SQL to run first, to make the sources")
     add("--target", default=Target.name, help="the target's name")
@@ -147,7 +147,10 @@ def parse_arguments() -> argparse.Namespace:
     add("--threads", type=int, default=Target.threads)
     add("--ignore-column", action="append", default=[], metavar="NAME", help="such as a clock's")
     add("--keep", action="store_true", help="leave both databases on the server")
-    return parser.parse_intermixed_args()
+    options = parser.parse_intermixed_args()
+    if not (options.project / "dbt_project.yml").is_file():
+        parser.error(f"{options.project} has no dbt_project.yml")
+    return options
 
 
 def main() -> int:
