@@ -28,6 +28,8 @@ typedef struct Preview
 	Bitmapset *selected;
 	Place place; /* to cite if an error has none */
 	List *output;
+	void (*inspect)(const NodeTask *task, void *arg);
+	void *inspect_arg;
 } Preview;
 
 static void
@@ -49,10 +51,9 @@ do_work_and_undo(void *arg)
 }
 
 static Preview
-perform(const Request *request, void (*work)(Preview *preview))
+perform(const Request *request, Preview preview)
 {
-	Preview preview = {.work = work, .invocation = request->invocation};
-
+	preview.invocation = request->invocation;
 	session_run_as_owner(request->owner, &request->invocation->target, do_work_and_undo, &preview);
 	return preview;
 }
@@ -73,7 +74,7 @@ parse_quietly(Preview *preview)
 Manifest *
 preview_manifest(const Request *request)
 {
-	return perform(request, parse_quietly).manifest;
+	return perform(request, (Preview){.work = parse_quietly}).manifest;
 }
 
 static List *
@@ -112,7 +113,7 @@ list_nodes(Preview *preview)
 List *
 preview_list(const Request *request)
 {
-	return perform(request, list_nodes).output;
+	return perform(request, (Preview){.work = list_nodes}).output;
 }
 
 static SqlText
@@ -154,17 +155,17 @@ compile_nodes(Preview *preview)
 }
 
 static List *
-perform_with_sql(const Request *request, void (*work)(Preview *preview))
+perform_with_sql(const Request *request, Preview preview)
 {
 	session_check_not_nested();
 	session_check_can_host(request->owner);
-	return perform(request, work).output;
+	return perform(request, preview).output;
 }
 
 List *
 preview_compile(const Request *request)
 {
-	return perform_with_sql(request, compile_nodes);
+	return perform_with_sql(request, (Preview){.work = compile_nodes});
 }
 
 /* Selecting a model selects its tests too, which are not what is wanted. */
@@ -209,5 +210,22 @@ show_node(Preview *preview)
 List *
 preview_show(const Request *request)
 {
-	return perform_with_sql(request, show_node);
+	return perform_with_sql(request, (Preview){.work = show_node});
+}
+
+static void
+inspect_selection(Preview *preview)
+{
+	select_nodes(preview);
+	preview->inspect(&(NodeTask){.manifest = preview->manifest,
+	                             .invocation = preview->invocation,
+	                             .selected = preview->selected},
+	                 preview->inspect_arg);
+}
+
+void
+preview_inspect(const Request *request, void (*inspect)(const NodeTask *task, void *arg), void *arg)
+{
+	perform_with_sql(request,
+	                 (Preview){.work = inspect_selection, .inspect = inspect, .inspect_arg = arg});
 }

@@ -7,7 +7,7 @@
 #ifndef XFORM_PREVIEW_H
 #define XFORM_PREVIEW_H
 
-#include "manifest/manifest.h"
+#include "execute/execute.h"
 #include "run/request.h"
 
 typedef struct CompiledNode
@@ -23,5 +23,9 @@ extern Manifest *preview_manifest(const Request *request);
 extern List *preview_list(const Request *request);
 extern List *preview_compile(const Request *request);
 extern List *preview_show(const Request *request);
+
+/* Calls inspect() with the parsed project and its selection.  What that allocates outlives it. */
+extern void preview_inspect(const Request *request,
+                            void (*inspect)(const NodeTask *task, void *arg), void *arg);
 
 #endif
