@@ -94,6 +94,14 @@ count_newlines(const char *from, const char *to)
 	return count;
 }
 
+int
+column_after(int column, const char *from, const char *to)
+{
+	for (; from < to; from++)
+		column = *from == '\n' ? 1 : column + ((*from & 0xC0) != 0x80);
+	return column;
+}
+
 const char *
 skip_spaces(const char *text)
 {
@@ -187,6 +195,7 @@ static void
 advance_to(Lexer *lexer, const char *position)
 {
 	lexer->line += count_newlines(lexer->cursor, position);
+	lexer->column = column_after(lexer->column, lexer->cursor, position);
 	lexer->cursor = position;
 }
 
@@ -194,7 +203,7 @@ advance_to(Lexer *lexer, const char *position)
 static Token
 take(Lexer *lexer, TokenKind kind, const char *end)
 {
-	Token token = {kind, lexer->line, lexer->cursor, (int) (end - lexer->cursor)};
+	Token token = {kind, lexer->line, lexer->column, lexer->cursor, (int) (end - lexer->cursor)};
 
 	advance_to(lexer, end);
 	return token;

@@ -53,6 +53,7 @@ typedef struct Token
 {
 	TokenKind kind;
 	int line;
+	int column;
 	const char *start;
 	int length;
 	Value value; /* of a string or number */
@@ -63,6 +64,7 @@ typedef struct Lexer
 {
 	const char *cursor;
 	int line;
+	int column;
 	TokenKind closer; /* what ends the tag being read; TOKEN_TEXT between tags */
 	TokenKind previous;
 	int open_braces;   /* "}}" does not end a tag while a dict is open */
@@ -79,6 +81,7 @@ extern const char *token_describe(const Token *token);
 extern const char *normalize_newlines(const char *source);
 
 extern int count_newlines(const char *from, const char *to);
+extern int column_after(int column, const char *from, const char *to);
 extern const char *skip_spaces(const char *text);
 
 /* Where the text ends once its trailing white space is cut. */

@@ -86,6 +86,7 @@ parse_statements(Parser *parser)
 			return first;
 		else
 			*tail = parse_tag(parser);
+		(*tail)->column = token.column;
 	}
 }
 

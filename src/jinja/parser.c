@@ -14,6 +14,7 @@ parser_start(Parser *parser, const char *source, Place start, TokenKind closer)
 {
 	*parser = (Parser){.lexer = {.cursor = normalize_newlines(source),
 	                             .line = start.line,
+	                             .column = 1,
 	                             .closer = closer,
 	                             .where = &parser->where}};
 	place_push(&parser->where, start, NULL);

@@ -8,10 +8,10 @@
 #include "jinja/source_map.h"
 
 void
-source_map_add(SourceMap *map, int offset, Place place, bool literal)
+source_map_add_span(SourceMap *map, SourceSpan span)
 {
 	/* The last span turned out to be empty. */
-	if (map->count > 0 && map->spans[map->count - 1].offset == offset)
+	if (map->count > 0 && map->spans[map->count - 1].offset == span.offset)
 		map->count--;
 
 	if (map->count == map->capacity)
@@ -22,7 +22,13 @@ source_map_add(SourceMap *map, int offset, Place place, bool literal)
 		size = map->capacity * sizeof(SourceSpan);
 		map->spans = map->spans ? repalloc(map->spans, size) : palloc(size);
 	}
-	map->spans[map->count++] = (SourceSpan){offset, place, literal};
+	map->spans[map->count++] = span;
+}
+
+void
+source_map_add(SourceMap *map, int offset, Place place, bool literal)
+{
+	source_map_add_span(map, (SourceSpan){.offset = offset, .place = place, .literal = literal});
 }
 
 /* The last span that starts at or before the offset; failing that, the first. */
@@ -44,14 +50,18 @@ find_span(const SourceMap *map, int offset)
 	return low;
 }
 
-static Place
-place_in_span(const SourceSpan *span, const char *text, int offset)
+/* What is left of the span from the offset on. */
+static SourceSpan
+span_from(SourceSpan span, const char *text, int offset)
 {
-	Place place = span->place;
-
-	if (span->literal && offset > span->offset)
-		place.line += count_newlines(text + span->offset, text + offset);
-	return place;
+	if (span.literal && offset > span.offset)
+	{
+		span.place.line += count_newlines(text + span.offset, text + offset);
+		if (span.column > 0)
+			span.column = column_after(span.column, text + span.offset, text + offset);
+	}
+	span.offset = Max(span.offset, offset);
+	return span;
 }
 
 void
@@ -60,17 +70,29 @@ source_map_splice(SourceMap *map, int offset, const SourceMap *other, const char
 {
 	for (int i = find_span(other, from); i < other->count && other->spans[i].offset < to; i++)
 	{
-		const SourceSpan *span = &other->spans[i];
-		int start = Max(from, span->offset);
+		SourceSpan span = span_from(other->spans[i], text, from);
 
-		source_map_add(map, offset + start - from, place_in_span(span, text, start), span->literal);
+		span.offset += offset - from;
+		source_map_add_span(map, span);
 	}
+}
+
+static SourceSpan
+locate(const SourceMap *map, const char *text, int offset)
+{
+	if (map->count == 0)
+		return (SourceSpan){0};
+	return span_from(map->spans[find_span(map, offset)], text, offset);
 }
 
 Place
 source_map_find(const SourceMap *map, const char *text, int offset)
 {
-	if (map->count == 0)
-		return (Place){0};
-	return place_in_span(&map->spans[find_span(map, offset)], text, offset);
+	return locate(map, text, offset).place;
+}
+
+int
+source_map_find_column(const SourceMap *map, const char *text, int offset)
+{
+	return locate(map, text, offset).column;
 }

@@ -45,9 +45,11 @@ static void
 map_statement(const Frame *frame, const Statement *statement, Output *output)
 {
 	if (output->map != NULL)
-		source_map_add(output->map, output->text.len,
-		               (Place){frame->where.place.path, statement->line},
-		               statement->kind == STATEMENT_TEXT);
+		source_map_add_span(output->map,
+		                    (SourceSpan){.offset = output->text.len,
+		                                 .place = {frame->where.place.path, statement->line},
+		                                 .column = statement->column,
+		                                 .literal = statement->kind == STATEMENT_TEXT});
 }
 
 static void

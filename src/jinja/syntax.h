@@ -171,6 +171,7 @@ typedef struct Statement
 {
 	StatementKind kind;
 	int line;
+	int column;
 	struct Statement *next;
 	Expression *target; /* a variable, a tuple of targets, or an attribute of a variable */
 	Expression *value;
