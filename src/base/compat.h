@@ -18,6 +18,7 @@
 #include "catalog/pg_namespace.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
+#include "optimizer/optimizer.h"
 #include "postmaster/bgworker.h"
 #include "tcop/pquery.h"
 #include "utils/acl.h"
@@ -25,7 +26,16 @@
 #include "utils/rel.h"
 #include "utils/tuplesort.h"
 
-#if PG_VERSION_NUM < 180000
+/* From 18 a grouped query's output refers to its keys through a range table entry. */
+#if PG_VERSION_NUM >= 180000
+#define query_ungroup(query, node)                                                                 \
+	((query)->hasGroupRTE ? flatten_group_exprs(NULL, query, node) : (node))
+#define query_forget_group_entry(query) ((query)->hasGroupRTE = false)
+#define rte_group_expressions(rte) ((rte)->groupexprs)
+#else
+#define query_ungroup(query, node) (node)
+#define query_forget_group_entry(query) ((void) 0)
+#define rte_group_expressions(rte) ((List *) NIL)
 #define ExecutorRun(query, direction, count) ExecutorRun(query, direction, count, true)
 #define PortalRun(portal, count, top_level, dest, altdest, completion)                             \
 	PortalRun(portal, count, top_level, true, dest, altdest, completion)
@@ -34,7 +44,11 @@
 
 #if PG_VERSION_NUM >= 160000
 #include "varatt.h"
+
+/* From 16 a query lists its relations again for permission checks. */
+#define query_forget_permissions(query) ((query)->rteperminfos = NIL)
 #else
+#define query_forget_permissions(query) ((void) 0)
 #define member_can_set_role is_member_of_role
 #define tuplesort_getdatum(state, forward, copy, value, is_null, abbreviation)                     \
 	tuplesort_getdatum(state, forward, value, is_null, abbreviation)

@@ -97,7 +97,7 @@ sql_frame_pop(SqlFrame *frame)
 SqlText
 query_surround(const char *before, const SqlText *sql, const char *after, Place place)
 {
-	SqlText whole = {.environment = sql->environment};
+	SqlText whole = {.environment = sql->environment, .snapshot = sql->snapshot};
 	int start = (int) strlen(before);
 	int length = (int) strlen(sql->text);
 
@@ -264,10 +264,11 @@ needs_top_level(const Node *statement, bool is_alone)
 
 /* Parse analysis sees what earlier statements did, and what others have committed since. */
 static void
-push_statement_snapshot(void)
+push_statement_snapshot(Snapshot given)
 {
 	CommandCounterIncrement();
-	PushActiveSnapshot(GetTransactionSnapshot());
+	PushCopiedSnapshot(given ? given : GetTransactionSnapshot());
+	UpdateActiveSnapshotCommandId();
 }
 
 static void
@@ -280,7 +281,7 @@ run_in_portal(void *arg)
 	List *plans;
 
 	transaction_start_statement();
-	push_statement_snapshot();
+	push_statement_snapshot(NULL);
 	plans = pg_plan_queries(pg_analyze_and_rewrite_fixedparams(statement->parsed, text, NULL, 0,
 	                                                           statement->sql->environment),
 	                        text, CURSOR_OPT_PARALLEL_OK, NULL);
@@ -458,7 +459,7 @@ query_execute(const SqlText *sql, Query *query, DestReceiver *receiver)
 
 	sql_frame_push(&frame, sql);
 	transaction_start_statement();
-	push_statement_snapshot();
+	push_statement_snapshot(sql->snapshot);
 	plan = pg_plan_query(linitial(pg_rewrite_query(copyObject(query))), sql->text,
 	                     CURSOR_OPT_PARALLEL_OK, NULL);
 	running = CreateQueryDesc(plan, sql->text, GetActiveSnapshot(), InvalidSnapshot, receiver, NULL,

@@ -10,6 +10,7 @@
 #include "nodes/parsenodes.h"
 #include "tcop/dest.h"
 #include "utils/queryenvironment.h"
+#include "utils/snapshot.h"
 #include "value/value.h"
 
 /* SQL, and where in the project's files each part of it came from.  The map may be empty. */
@@ -18,6 +19,7 @@ typedef struct SqlText
 	const char *text;
 	SourceMap map;
 	QueryEnvironment *environment; /* rows that it may read by name, or NULL */
+	Snapshot snapshot;             /* for query_execute() to run under, or NULL for a new one */
 } SqlText;
 
 /* The SQL with text before and after it, for which errors cite the place. */

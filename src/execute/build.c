@@ -27,6 +27,7 @@
 #include "execute/publish.h"
 #include "execute/snapshot_guard.h"
 #include "execute/stage.h"
+#include "execute/table.h"
 #include "execute/view.h"
 #include "manifest/config.h"
 
@@ -261,6 +262,11 @@ settle(void *arg)
 	if (!run->is_settled && OidIsValid(build->relation))
 	{
 		gates_settle(build);
+		if (build->swapped && hooks_exist(build, HOOKS_POST) &&
+		    relation_was_written(build->relation))
+			table_freeze(build, build->relation);
+		if (build->node->type == RESOURCE_SNAPSHOT && build->relkind == RELKIND_RELATION)
+			snapshot_guard_install(build->relation);
 		if (!run->materialization->is_macro)
 		{
 			grants_give(build);

@@ -38,6 +38,7 @@ typedef struct Build
 	Oid foreign;    /* the relation that was found, unless it is owned */
 	bool adopted;   /* it is owned only because of the option */
 	bool rebuilt;   /* it is being made afresh, not changed in place */
+	bool swapped;   /* its old storage is gone, so older snapshots read the new */
 	bool published; /* a commit has shown the new rows, and the gates can no longer stop them */
 	bool stopped;   /* by a gate */
 	bool needs_analysis; /* once readers no longer wait */

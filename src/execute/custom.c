@@ -22,6 +22,7 @@
 #include "execute/replace.h"
 #include "execute/seed.h"
 #include "execute/stage.h"
+#include "execute/table.h"
 #include "manifest/config.h"
 
 #define MATERIALIZATION_PREFIX "materialization_"
@@ -107,7 +108,10 @@ hand_over(CustomBuild *custom)
 
 	made_end_hooks(build);
 	if (custom->legacy)
+	{
 		legacy_give(custom->legacy, build->relation, true);
+		table_freeze(build, build->relation);
+	}
 	custom->legacy = NULL;
 	detached_restore_all(build);
 
@@ -195,6 +199,7 @@ custom_create_relation(Build *build, const char *type, const SqlText *sql)
 		    errmsg("the project's create_%s_as did not create %s", type, relation_render(&name)));
 	if (!is_new)
 	{
+		table_freeze(build, staged);
 		gates_preview(build, staged);
 		relation_replace(build, take_name, &staged);
 	}

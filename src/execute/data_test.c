@@ -250,7 +250,8 @@ data_test_store(DataTest *test, bool rolled_back)
 		return;
 
 	build = build_open(test->task, node);
-	if (!rolled_back && strcmp(setting_of(node, "store_failures_as"), "view") == 0)
+	if (!rolled_back && !test->task->invocation->options->atomic &&
+	    strcmp(setting_of(node, "store_failures_as"), "view") == 0)
 	{
 		build->sql = test->failing;
 		view_materialize(build);

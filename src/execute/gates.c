@@ -10,7 +10,6 @@
 #include "postgres.h"
 
 #include "access/transam.h"
-#include "storage/lmgr.h"
 #include "utils/timestamp.h"
 
 #include "base/query_redirect.h"
@@ -151,21 +150,6 @@ gates_forget(Build *build)
 		((Gate *) lfirst(cell))->state = GATE_PENDING;
 }
 
-/* Every INSERT, UPDATE and DELETE leaves this lock behind. */
-static bool
-was_written(Oid relation)
-{
-	return CheckRelationOidLockedByMe(relation, RowExclusiveLock, false);
-}
-
-/* ALTER TABLE ... USING and TRUNCATE leave new storage instead. */
-static bool
-hooks_changed_rows(const Build *build)
-{
-	return was_written(build->relation) ||
-	       relation_class(build->relation)->relfilenode != build->storage;
-}
-
 static bool
 is_outdated(const Build *build, const Gate *gate)
 {
@@ -177,7 +161,7 @@ is_outdated(const Build *build, const Gate *gate)
 		return true;
 	foreach(cell, gate->read)
 	{
-		if (was_written(lfirst_oid(cell)))
+		if (relation_was_written(lfirst_oid(cell)))
 			return true;
 	}
 	return false;

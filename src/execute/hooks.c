@@ -74,3 +74,11 @@ hooks_run(Build *build, HookTime time)
 			transaction_commit_so_far();
 	}
 }
+
+/* ALTER TABLE ... USING and TRUNCATE leave new storage instead. */
+bool
+hooks_changed_rows(const Build *build)
+{
+	return relation_was_written(build->relation) ||
+	       relation_class(build->relation)->relfilenode != build->storage;
+}

@@ -20,6 +20,9 @@ extern bool hooks_exist(const Build *build, HookTime time);
 /* Whether the node has post-hooks of either kind. */
 extern bool hooks_follow(const Build *build);
 
+/* Whether the post-hooks that have run may have changed the rows. */
+extern bool hooks_changed_rows(const Build *build);
+
 /* A hook outside the node's transaction is committed as soon as it has run. */
 extern void hooks_run(Build *build, HookTime time);
 

@@ -7,6 +7,7 @@
 #include "access/htup_details.h"
 #include "access/relation.h"
 #include "nodes/makefuncs.h"
+#include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
@@ -142,4 +143,11 @@ column_type_sql(const FormData_pg_attribute *column)
 	if (column->attcollation == get_typcollation(column->atttypid))
 		return type;
 	return psprintf("%s COLLATE %s", type, generate_collation_name(column->attcollation));
+}
+
+/* Every INSERT, UPDATE and DELETE leaves this lock behind. */
+bool
+relation_was_written(Oid relation)
+{
+	return CheckRelationOidLockedByMe(relation, RowExclusiveLock, false);
 }

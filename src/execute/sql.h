@@ -33,6 +33,9 @@ extern Datum relation_options(Oid relation);
 /* A copy of its tuple descriptor, with dropped columns.  The caller holds a lock. */
 extern TupleDesc relation_layout(Oid relation);
 
+/* Whether this transaction has run INSERT, UPDATE, DELETE or MERGE on it. */
+extern bool relation_was_written(Oid relation);
+
 /* Whether two columns have one type, modifier and collation. */
 extern bool column_types_equal(const FormData_pg_attribute *a, const FormData_pg_attribute *b);
 

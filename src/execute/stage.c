@@ -92,18 +92,18 @@ stage_persistence(const Build *build)
 }
 
 Oid
-stage_create_twin(const Build *build, TupleDesc layout)
+stage_create_twin(const Build *build, Oid relation, TupleDesc layout, char persistence)
 {
-	Relation live = relation_open(build->relation, NoLock);
+	Relation live = relation_open(relation, NoLock);
 	TableSpec spec = {.namespace = RelationGetNamespace(live),
 	                  .owner = live->rd_rel->relowner,
-	                  .persistence = stage_persistence(build),
-	                  .replaces = build->relation};
+	                  .persistence = persistence,
+	                  .replaces = relation};
 
 	if (live->rd_rel->relkind == RELKIND_RELATION && live->rd_rel->relam == HEAP_TABLE_AM_OID)
 	{
 		spec.tablespace = live->rd_rel->reltablespace;
-		spec.options = relation_options(build->relation);
+		spec.options = relation_options(relation);
 		spec.toast_options = relation_options(live->rd_rel->reltoastrelid);
 	}
 	else

@@ -23,6 +23,7 @@ typedef struct RowSource
 
 /* Analyses the SQL, which must be one query, and runs it when its rows are wanted. */
 extern RowSource rows_of_query(const SqlText *sql);
+extern RowSource rows_of_analyzed(const SqlText *sql, Query *query);
 
 typedef struct StagedTable
 {
@@ -52,8 +53,8 @@ extern int64 stage_fill(Oid relation, const RowSource *source);
 
 extern void stage_analyze(Oid relation);
 
-/* A table that logical decoding ignores, stored like the node's, which it may replace. */
-extern Oid stage_create_twin(const Build *build, TupleDesc layout);
+/* A table that logical decoding ignores, stored like the relation that it may replace. */
+extern Oid stage_create_twin(const Build *build, Oid relation, TupleDesc layout, char persistence);
 
 /* Runs a CREATE INDEX or ALTER TABLE on the staged table, in place of the one it names. */
 extern void stage_apply(Oid staged, const SqlText *sql);

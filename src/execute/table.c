@@ -176,7 +176,8 @@ stage_rows(Rebuild *rebuild, const RowSource *source)
 {
 	int64 row_count;
 
-	rebuild->staged = stage_create_twin(rebuild->build, rebuild->reshape.layout);
+	rebuild->staged = stage_create_twin(rebuild->build, rebuild->build->relation,
+	                                    rebuild->reshape.layout, stage_persistence(rebuild->build));
 	row_count = stage_fill(rebuild->staged, source);
 	declarations_stage(rebuild->build, rebuild->staged);
 	if (is_table(rebuild->build))
@@ -249,24 +250,15 @@ redefine_table(const Rebuild *rebuild)
 }
 
 static void
-refill_table(Rebuild *rebuild, Handover handover, TableTraits traits)
+refill_table(const Rebuild *rebuild, TableTraits traits)
 {
 	const char *name = build_relation_name(rebuild->build);
 	const char *columns = column_list(rebuild->columns);
-	RowSource written;
 
 	run_sql("INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %s FROM %s", name, columns, columns,
 	        qualified_name(rebuild->staged));
-	if (!traits.alters_new_rows)
-		return;
-
-	gates_forget(rebuild->build);
-	if (handover == HANDOVER_TRUNCATE)
-	{
-		written = rows_of_query(&(SqlText){.text = psprintf("TABLE %s", name)});
-		stage_drop(rebuild->staged);
-		stage_rows(rebuild, &written);
-	}
+	if (traits.alters_new_rows)
+		gates_forget(rebuild->build);
 }
 
 /* All at once: waiting for a second lock would keep readers waiting on the first. */
@@ -326,14 +318,17 @@ publish_table(Rebuild *rebuild)
 	empty_table(rebuild, handover);
 	redefine_table(rebuild);
 	if (handover != HANDOVER_SWAP)
-		refill_table(rebuild, handover, traits);
+		refill_table(rebuild, traits);
 
-	if (handover == HANDOVER_DELETE)
+	if (handover == HANDOVER_DELETE || traits.alters_new_rows)
 		stage_drop(rebuild->staged);
 	else
 		swap_publish(build->relation, rebuild->staged);
+	if (handover == HANDOVER_TRUNCATE && traits.alters_new_rows)
+		table_freeze(build, build->relation);
 	if (handover == HANDOVER_SWAP)
 		foreign_keys_check(build);
+	build->swapped = handover != HANDOVER_DELETE;
 	build->needs_analysis = handover == HANDOVER_DELETE || has_statistics_objects(build->relation);
 	made_clear_publications(build);
 }
@@ -375,6 +370,25 @@ create_table(Build *build, TupleDesc columns, const RowSource *source)
 	declarations_apply(build);
 	stage_analyze(build->relation);
 	return row_count;
+}
+
+void
+table_freeze(const Build *build, Oid table)
+{
+	Form_pg_class class = relation_class(table);
+	RowSource rows;
+	Oid staged;
+
+	if (class->relkind != RELKIND_RELATION || class->relam != HEAP_TABLE_AM_OID ||
+	    check_enable_rls(table, InvalidOid, false) == RLS_ENABLED ||
+	    AfterTriggerPendingOnRel(table))
+		return;
+	rows = rows_of_query(&(SqlText){.text = psprintf("TABLE ONLY %s", qualified_name(table))});
+	staged = stage_create_twin(build, table, CreateTupleDescCopy(relation_layout(table)),
+	                           class->relpersistence);
+	stage_fill(staged, &rows);
+	stage_analyze(staged);
+	swap_publish(table, staged);
 }
 
 bool

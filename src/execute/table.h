@@ -9,6 +9,12 @@
 
 extern void table_materialize(Build *build);
 
+/*
+ * Rewrites a new table whose rows were written by SQL, so that they are frozen as staged rows are.
+ * An older snapshot, such as pg_dump's, would otherwise miss them.
+ */
+extern void table_freeze(const Build *build, Oid table);
+
 /* Whether the project has its own CREATE TABLE AS, which then sees to the contract too. */
 extern bool table_is_created_by_macro(const Build *build);
 

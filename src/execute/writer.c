@@ -216,13 +216,19 @@ produce_query_rows(void *arg, RowWriter *writer)
 }
 
 RowSource
-rows_of_query(const SqlText *sql)
+rows_of_analyzed(const SqlText *sql, Query *query)
 {
 	QueryRows *rows = palloc(sizeof(QueryRows));
 
-	*rows = (QueryRows){.sql = *sql, .query = query_analyze(sql)};
+	*rows = (QueryRows){.sql = *sql, .query = query};
 	return (RowSource){.columns = query_columns(rows->query),
 	                   .produce = produce_query_rows,
 	                   .arg = rows,
 	                   .sql = &rows->sql};
+}
+
+RowSource
+rows_of_query(const SqlText *sql)
+{
+	return rows_of_analyzed(sql, query_analyze(sql));
 }

@@ -5,13 +5,17 @@ setup
 {
 	CREATE EXTENSION xform;
 	CREATE TABLE public.source AS SELECT 1 AS id;
-	INSERT INTO xform.files VALUES
-		('models/t.sql', $${{ config(materialized='table') }}
-			select {{ var('columns', 'id') }} from public.source$$),
-		('models/v.sql', $$select id from {{ ref('t') }}$$),
-		('tests/small.sql', $$select pg_advisory_xact_lock_shared(1) from {{ ref('t') }} where id > 5$$);
-	CREATE FUNCTION build(vars jsonb DEFAULT NULL) RETURNS text LANGUAGE sql
-		AS $$ SELECT status FROM xform_build(vars => vars, quiet => true, mode => 'inline', on_failure => 'return') $$;
+	-- A spec cannot hold braces.
+	INSERT INTO xform.files SELECT path, translate(content, '[]', chr(123) || chr(125)) FROM (VALUES
+		('models/t.sql', $$[[ config(materialized='table') ]]
+			select [[ var('columns') ]] from public.source$$),
+		('models/v.sql', $$select id from [[ ref('t') ]]$$),
+		('tests/small.sql', $$select 1 from [[ ref('t') ]]
+			where case when id > 5 then pg_advisory_xact_lock_shared(1) is not null end$$)
+	) AS files (path, content);
+	CREATE FUNCTION build(columns text DEFAULT 'id') RETURNS text LANGUAGE sql AS $$
+		SELECT status FROM xform_build(vars => jsonb_build_object('columns', columns),
+			quiet => true, mode => 'inline', on_failure => 'return') $$;
 	SELECT build();
 	UPDATE public.source SET id = 2;
 }
@@ -27,8 +31,8 @@ teardown
 
 session builder
 step begin_build	{ BEGIN; SELECT build(); }
-step begin_reshape	{ BEGIN; SELECT build('{"columns": "0 as first, id"}'); }
-step build_bad		{ SELECT build('{"columns": "9 as id"}'); }
+step begin_reshape	{ BEGIN; SELECT build('0 as first, id'); }
+step build_bad		{ SELECT build('9 as id'); }
 step commit			{ COMMIT; }
 step rollback		{ ROLLBACK; }
 
@@ -38,7 +42,7 @@ step read_view		{ SELECT * FROM analytics.v; }
 step take_snapshot	{ BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1 AS taken; }
 step begin_index	{ BEGIN; CREATE UNIQUE INDEX ON analytics.t (id); }
 step look_up		{ SET enable_seqscan = off; SELECT * FROM analytics.t WHERE id = 2; }
-step build_again	{ SELECT build('{"columns": "3 as id"}'); }
+step build_again	{ SELECT build('3 as id'); }
 step hold_test		{ SELECT pg_advisory_lock(1); }
 step release_test	{ SELECT pg_advisory_unlock(1); }
 step end			{ COMMIT; }
