@@ -1,5 +1,5 @@
 # Commands for trying and developing xform; docs/development.md describes them.
-.PHONY: demo test bench lint format print-compile-command
+.PHONY: demo test bench lint format deb dist print-compile-command
 
 export PG_CONFIG
 
@@ -23,6 +23,19 @@ bench:
 lint format:
 	@test/install-packages lint
 	@+test/lint $(if $(filter format,$@),--format) $(FILES)
+
+# PGXN wants three numbers.
+RELEASE = $(shell sed -nE "s/^default_version *= *'(.*)'/\1.0/p" xform.control)
+
+deb:
+	@test/install-packages deb
+	@+src/packaging/deb $(RELEASE)
+
+# Of the last commit, not of the files as they are.
+dist:
+	@mkdir -p .cache
+	@sed 's/@VERSION@/$(RELEASE)/' src/packaging/META.json > .cache/META.json
+	git archive --prefix=xform-$(RELEASE)/ --add-file=.cache/META.json -o xform-$(RELEASE).zip HEAD
 
 print-compile-command:
 	@echo '$(CC) $(CFLAGS) $(CPPFLAGS)'
