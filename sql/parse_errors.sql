@@ -72,6 +72,8 @@ unit_tests:
 SELECT parse('dbt_project.yml', '');
 SELECT parse('dbt_project.yml', 'name: my-shop');
 SELECT parse('dbt_project.yml', E'name: shop\nrequire-dbt-version: [">=0.20.0", "<1.0.0"]\nmodel-paths: [../models]');
+SELECT parse('shop/dbt_project.yml', 'name: shop', 'shop/models/a.sql', '');
+SELECT parse('DBT_PROJECT.YAML', 'name: shop', 'models/my folder/a.SQL', '', 'models/empty.yml', '');
 SELECT parse('packages.yml', E'packages:\n  - package: dbt-labs/dbt_utils');
 
 -- Loose ends are warnings, and strict makes errors of unknown keys

@@ -86,9 +86,38 @@ clean_text(const char *content)
 	return clean;
 }
 
-const char *
-files_text(const List *files, const char *path)
+bool
+files_name_is_yaml(const char *name, const char *stem)
 {
+	size_t length = strlen(name);
+
+	return take_suffix(name, &length, file_rules[FILE_PROPERTIES].suffixes) != NULL &&
+	       length == strlen(stem) && pg_strncasecmp(name, stem, length) == 0;
+}
+
+/* Of several spellings, dbt's own wins, as it is the last in order. */
+ProjectFile
+files_find_yaml(const List *files, const char *folder, const char *stem)
+{
+	ProjectFile found = {0};
+	ListCell *cell;
+
+	CHECK_FOR_INTERRUPTS();
+	foreach(cell, files)
+	{
+		const ProjectFile *file = lfirst(cell);
+		const char *name = after_prefix(file->path, folder);
+
+		if (name != NULL && pg_ascii_tolower(name[0]) == stem[0] && files_name_is_yaml(name, stem))
+			found = (ProjectFile){file->path, clean_text(file->content)};
+	}
+	return found;
+}
+
+static List *
+read_ignore_file(const List *files, const char *root)
+{
+	const char *path = psprintf("%s.dbtignore", root);
 	ListCell *cell;
 
 	foreach(cell, files)
@@ -96,9 +125,9 @@ files_text(const List *files, const char *path)
 		const ProjectFile *file = lfirst(cell);
 
 		if (strcmp(file->path, path) == 0)
-			return clean_text(file->content);
+			return ignore_parse(clean_text(file->content));
 	}
-	return NULL;
+	return NIL;
 }
 
 static Value
@@ -173,8 +202,7 @@ files_classify(const Loader *loader, LoadedPackage *loaded, const List *files,
                bool allow_jinja_suffixes)
 {
 	const char *root = loaded->package.root;
-	const char *ignore_text = files_text(files, psprintf("%s.dbtignore", root));
-	List *ignored = ignore_text != NULL ? ignore_parse(ignore_text) : NIL;
+	List *ignored = read_ignore_file(files, root);
 	Value folders[FILE_KIND_COUNT];
 	ListCell *cell;
 

@@ -8,8 +8,11 @@
 #include "common/project_file.h"
 #include "load/load.h"
 
-/* The text of the file at that path, without BOM and CR; NULL if there is none. */
-extern const char *files_text(const List *files, const char *path);
+/* Whether a file's name is this stem and a YAML suffix, in any case. */
+extern bool files_name_is_yaml(const char *name, const char *stem);
+
+/* The file of that name in the folder, without BOM and CR.  If there is none, it has no path. */
+extern ProjectFile files_find_yaml(const List *files, const char *folder, const char *stem);
 
 /* Fills in the package's lists of files, as its settings and its .dbtignore say. */
 extern void files_classify(const Loader *loader, LoadedPackage *loaded, const List *files,

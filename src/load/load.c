@@ -23,12 +23,18 @@ static const char *const origin_keys[] = {"package", "git", "local", "private", 
 
 /* None, and without a path, if there is no such file. */
 static Entry
-read_document(Loading *loading, const char *root, const char *name)
+read_document(Loading *loading, const char *root, const char *stem)
 {
-	const char *path = psprintf("%s%s", root, name);
-	const char *text = files_text(loading->files, path);
+	ProjectFile file = files_find_yaml(loading->files, root, stem);
 
-	return text != NULL ? loader_read_yaml(loading->loader, path, text) : (Entry){NONE};
+	return file.path != NULL ? loader_read_yaml(loading->loader, file.path, file.content)
+	                         : (Entry){NONE};
+}
+
+static bool
+holds_package(const Loading *loading, const char *folder)
+{
+	return files_find_yaml(loading->files, folder, SETTINGS_STEM).path != NULL;
 }
 
 static LoadedPackage *
@@ -54,7 +60,7 @@ read_package(Loading *loading, const char *root)
 	bool readable;
 
 	loaded->package = (Package){NULL, root, value_dict(), loading->file_vars};
-	readable = settings_read(loading->loader, loaded, read_document(loading, root, SETTINGS_FILE));
+	readable = settings_read(loading->loader, loaded, read_document(loading, root, SETTINGS_STEM));
 	loading->readable &= readable;
 	return readable || loading->packages == NIL ? loaded : NULL;
 }
@@ -94,7 +100,7 @@ add_installed_packages(Loading *loading)
 		if (!loader_is_installed(loading->loader, (Place){path}))
 			continue;
 		slash = strchr(path + strlen(install_path), '/');
-		if (slash == NULL || strcmp(slash + 1, SETTINGS_FILE) != 0)
+		if (slash == NULL || !files_name_is_yaml(slash + 1, SETTINGS_STEM))
 			continue;
 		loaded = read_package(loading, pnstrdup(path, slash + 1 - path));
 		if (loaded != NULL)
@@ -119,7 +125,7 @@ add_local_package(Loading *loading, Entry declaration)
 	const char *root = folder != NULL ? settings_folder_prefix(folder) : NULL;
 	LoadedPackage *loaded;
 
-	if (root == NULL || files_text(loading->files, psprintf("%s%s", root, SETTINGS_FILE)) == NULL)
+	if (root == NULL || !holds_package(loading, root))
 		return;
 	loaded = read_package(loading, root);
 	if (loaded != NULL && find_package(loading, loaded->package.name) == NULL)
@@ -141,9 +147,9 @@ likely_package_name(const char *origin)
 
 /* The list of packages in a file at the top of the project; undefined if there is none. */
 static Entry
-read_package_list(Loading *loading, const char *file)
+read_package_list(Loading *loading, const char *stem)
 {
-	Entry list = entry_get(read_document(loading, "", file), "packages");
+	Entry list = entry_get(read_document(loading, "", stem), "packages");
 
 	list.value = entry_conform(loading->loader, list, &(Field){"packages", SHAPE_LIST});
 	return list;
@@ -154,8 +160,7 @@ is_loaded(const Loading *loading, const char *name)
 {
 	const char *folder = psprintf("%s%s/", loading->loader->install_path, name);
 
-	return find_package(loading, name) != NULL ||
-	       files_text(loading->files, psprintf("%s%s", folder, SETTINGS_FILE)) != NULL;
+	return find_package(loading, name) != NULL || holds_package(loading, folder);
 }
 
 /* A lock file gives names.  Without them, this goes by the count, as dbt does. */
@@ -190,22 +195,22 @@ check_loaded(Loading *loading, Entry declared)
 static void
 add_declared_packages(Loading *loading)
 {
-	Entry declared = read_package_list(loading, "dependencies.yml");
+	Entry declared = read_package_list(loading, "dependencies");
 
 	if (value_is_absent(declared.value))
-		declared = read_package_list(loading, "packages.yml");
+		declared = read_package_list(loading, "packages");
 	for (int i = 0; i < list_count(declared.value); i++)
 		add_local_package(loading, entry_at(declared, i));
 	if (loading->readable)
 		check_loaded(loading, declared);
 	if (loading->readable && list_count(declared.value) > 0)
-		check_loaded(loading, read_package_list(loading, "package-lock.yml"));
+		check_loaded(loading, read_package_list(loading, "package-lock"));
 }
 
 static Value
 read_file_vars(Loading *loading)
 {
-	Entry written = entry_get(read_document(loading, "", "vars.yml"), "vars");
+	Entry written = entry_get(read_document(loading, "", "vars"), "vars");
 	Value vars = entry_conform(loading->loader, written, &(Field){"vars", SHAPE_MAP});
 
 	return vars.kind == VALUE_DICT ? vars : value_dict();
@@ -268,6 +273,32 @@ fill_packages(Loading *loading, Entry root_settings)
 	}
 }
 
+/* Loading the folder above a project would otherwise give an empty one. */
+static void
+check_not_nested(const Loading *loading, const LoadedPackage *root)
+{
+	ListCell *cell;
+
+	for (FileKind kind = 0; kind < FILE_KIND_COUNT; kind++)
+		if (root->files[kind] != NIL)
+			return;
+	foreach(cell, loading->files)
+	{
+		Place place = {((const ProjectFile *) lfirst(cell))->path, 1};
+		const char *slash = strrchr(place.path, '/');
+
+		if (slash != NULL && files_name_is_yaml(slash + 1, SETTINGS_STEM) &&
+		    !loader_is_installed(loading->loader, place))
+		{
+			problems_add(loading->loader->problems, place, ERRCODE_UNDEFINED_FILE,
+			             psprintf("Load the folder \"%.*s\" itself.", (int) (slash - place.path),
+			                      place.path),
+			             "%s must be at the top of the project", SETTINGS_FILE);
+			return;
+		}
+	}
+}
+
 Project
 load_project(Loader *loader, const List *files)
 {
@@ -288,7 +319,9 @@ load_project(Loader *loader, const List *files)
 	add_package(&loading, files_bundled_package(true));
 	add_package(&loading, files_bundled_package(false));
 	fill_packages(&loading, settings);
-	return (Project){loading.packages,
-	                 settings_read_selectors(loader, &root->package,
-	                                         read_document(&loading, "", "selectors.yml"))};
+	if (loading.readable && root->settings_place.path == NULL)
+		check_not_nested(&loading, root);
+	return (Project){
+	    loading.packages,
+	    settings_read_selectors(loader, &root->package, read_document(&loading, "", "selectors"))};
 }

@@ -7,7 +7,8 @@
 
 #include "load/load.h"
 
-#define SETTINGS_FILE "dbt_project.yml"
+#define SETTINGS_STEM "dbt_project"
+#define SETTINGS_FILE SETTINGS_STEM ".yml"
 #define DEFAULT_INSTALL_PATH "dbt_packages/"
 
 /*
