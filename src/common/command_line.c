@@ -68,10 +68,7 @@ static const ForeignFlag foreign_flags[] = {
     {"--sqlparse", PASS_VALUE},
     {"--target-path", PASS_VALUE},
 
-    {"--defer", REFUSE},
-    {"--defer-state", REFUSE},
     {"--export-saved-queries", REFUSE},
-    {"--favor-state", REFUSE},
     {"--inline-direct", REFUSE, "Use --inline."},
     {"--output", REFUSE, use_functions},
     {"--output-keys", REFUSE, use_functions},
@@ -81,7 +78,6 @@ static const ForeignFlag foreign_flags[] = {
     {"--project-dir", REFUSE, "Projects are the rows of xform.projects; --project chooses one."},
     {"--single-threaded", REFUSE, "Use --threads 1."},
     {"--sql", REFUSE, "Put the statement in a macro."},
-    {"--state", REFUSE},
     {"--upload-to-artifacts-ingest-api", REFUSE},
 
     {"--inject-ephemeral-ctes", REFUSE_NEGATED},
@@ -91,7 +87,7 @@ static const ForeignFlag foreign_flags[] = {
     {NULL},
 };
 
-static const char *const foreign_commands[] = {"clean", "clone", "debug", "deps", "docs", "init"};
+static const char *const foreign_commands[] = {"clean", "debug", "deps", "docs", "init"};
 
 typedef struct Reader
 {

@@ -13,9 +13,10 @@
 #define ALL ((1 << COMMAND_COUNT) - 1)
 #define BUILDING (FOR(BUILD) | FOR(RUN) | FOR(SEED) | FOR(SNAPSHOT))
 #define RENDERING (FOR(COMPILE) | FOR(SHOW))
-#define SELECTING (BUILDING | RENDERING | FOR(TEST) | FOR(FRESHNESS) | FOR(LS))
-#define FILTERING (FOR(BUILD) | FOR(TEST) | FOR(LS))
-#define RECORDED (ALL & ~(RENDERING | FOR(LS) | FOR(PARSE)))
+#define READING (RENDERING | FOR(CHECK) | FOR(LS))
+#define SELECTING (BUILDING | READING | FOR(TEST) | FOR(FRESHNESS) | FOR(CLONE))
+#define FILTERING (FOR(BUILD) | FOR(TEST) | FOR(CLONE) | FOR(LS))
+#define RECORDED (ALL & ~(READING | FOR(PARSE)))
 #define BATCHING (FOR(BUILD) | FOR(RUN))
 
 #define NAMED(member, kind) #member, offsetof(Options, member), OPTION_##kind
@@ -37,6 +38,11 @@ const Option option_table[] = {
      FILTERING,
      {"--exclude-resource-type", "--exclude-resource-types"}},
 
+    {NAMED(state, TEXT), ALL, {"--state"}},
+    {NAMED(defer, BOOL), ALL, {"--defer"}},
+    {NAMED(defer_state, TEXT), ALL, {"--defer-state"}},
+    {NAMED(favor_state, BOOL), ALL, {"--favor-state"}},
+
     {"inline", offsetof(Options, inline_sql), OPTION_TEXT, RENDERING, {"--inline"}},
     {NAMED(row_limit, INT), FOR(SHOW), {"--limit"}, .minimum = INT_MIN},
     {NAMED(event_time_start, TEXT), BATCHING, {"--event-time-start"}},
@@ -44,13 +50,13 @@ const Option option_table[] = {
     {NAMED(sample, TEXT), BATCHING, {"--sample"}},
     {NAMED(empty, BOOL), BUILDING | FOR(COMPILE), {"--empty"}},
     {NAMED(full_refresh, BOOL),
-     FOR(BUILD) | FOR(RUN) | FOR(SEED) | FOR(RETRY) | RENDERING,
+     FOR(BUILD) | FOR(RUN) | FOR(SEED) | FOR(CLONE) | FOR(RETRY) | RENDERING | FOR(CHECK),
      {"--full-refresh", "-f"}},
     {NAMED(store_failures, BOOL), FOR(BUILD) | FOR(TEST), {"--store-failures"}},
     {NAMED(check_freshness, BOOL), BATCHING | FOR(SNAPSHOT), {"--check-freshness"}},
     {NAMED(force, BOOL), BATCHING | FOR(SEED) | FOR(TEST), {"--force"}},
-    {NAMED(atomic, BOOL), BATCHING | FOR(SEED), {"--atomic"}},
-    {NAMED(adopt, BOOL), BUILDING | FOR(TEST) | FOR(RETRY), {"--adopt"}},
+    {NAMED(atomic, BOOL), BATCHING | FOR(SEED) | FOR(RETRY), {"--atomic"}},
+    {NAMED(adopt, BOOL), BUILDING | FOR(TEST) | FOR(CLONE) | FOR(RETRY), {"--adopt"}},
 
     {NAMED(project, TEXT), ALL, {"--project"}},
     {NAMED(target, TEXT), ALL, {"--target", "-t"}},
@@ -75,12 +81,20 @@ static const struct
 	const char *name;
 	const char *words; /* if they differ from the name */
 } commands[COMMAND_COUNT] = {
-    [COMMAND_BUILD] = {"build"},       [COMMAND_RUN] = {"run"},
-    [COMMAND_TEST] = {"test"},         [COMMAND_SEED] = {"seed"},
-    [COMMAND_SNAPSHOT] = {"snapshot"}, [COMMAND_FRESHNESS] = {"freshness", "source freshness"},
-    [COMMAND_RETRY] = {"retry"},       [COMMAND_RUN_OPERATION] = {"run-operation"},
-    [COMMAND_LS] = {"list", "ls"},     [COMMAND_COMPILE] = {"compile"},
-    [COMMAND_SHOW] = {"show"},         [COMMAND_PARSE] = {"parse"},
+    [COMMAND_BUILD] = {"build"},
+    [COMMAND_RUN] = {"run"},
+    [COMMAND_TEST] = {"test"},
+    [COMMAND_SEED] = {"seed"},
+    [COMMAND_SNAPSHOT] = {"snapshot"},
+    [COMMAND_FRESHNESS] = {"freshness", "source freshness"},
+    [COMMAND_CLONE] = {"clone"},
+    [COMMAND_RETRY] = {"retry"},
+    [COMMAND_RUN_OPERATION] = {"run-operation"},
+    [COMMAND_LS] = {"list", "ls"},
+    [COMMAND_COMPILE] = {"compile"},
+    [COMMAND_SHOW] = {"show"},
+    [COMMAND_CHECK] = {"check"},
+    [COMMAND_PARSE] = {"parse"},
 };
 
 const char *
@@ -227,6 +241,10 @@ options_check(const Options *options)
 	if ((options->event_time_start == NULL) != (options->event_time_end == NULL))
 		runtime_raise(FAULT_VALUE,
 		              "options \"event_time_start\" and \"event_time_end\" must be given together");
+	if ((options->defer || options->command == COMMAND_CLONE) && options->state == NULL &&
+	    options->defer_state == NULL)
+		runtime_raise(FAULT_VALUE, "\"%s\" needs the option \"state\"",
+		              options->defer ? "defer" : "clone");
 	if (options->command == COMMAND_RUN_OPERATION && options->macro == NULL)
 		runtime_raise(FAULT_VALUE, "command \"run-operation\" needs the name of a macro");
 	if (options->command == COMMAND_SHOW && options->selection == NULL &&

@@ -15,11 +15,13 @@ typedef enum Command
 	COMMAND_SEED,
 	COMMAND_SNAPSHOT,
 	COMMAND_FRESHNESS,
+	COMMAND_CLONE,
 	COMMAND_RETRY,
 	COMMAND_RUN_OPERATION,
 	COMMAND_LS,
 	COMMAND_COMPILE,
 	COMMAND_SHOW,
+	COMMAND_CHECK,
 	COMMAND_PARSE
 } Command;
 
@@ -37,6 +39,12 @@ typedef struct Options
 	const char *indirect_selection;
 	const char *resource_type;
 	const char *exclude_resource_type;
+
+	/* Another environment; see graph/state.h. */
+	const char *state;
+	const char *defer_state;
+	bool defer;
+	bool favor_state;
 
 	/* YAML, and so JSON too. */
 	const char *vars;

@@ -10,8 +10,8 @@
 #include "access/relation.h"
 #include "catalog/files.h"
 #include "catalog/pg_type.h"
-#include "context/column.h"
 #include "context/relation.h"
+#include "context/column.h"
 #include "execute/seed.h"
 #include "execute/unit_test_columns.h"
 #include "execute/unit_test_fixture.h"
@@ -128,8 +128,8 @@ stand_in_for_parent(void *arg, const Resource *node)
 	return fixture_rows_to_sql(NIL, column_finder_find(finder, node), node->name);
 }
 
-static TupleDesc
-add_snapshot_columns(TupleDesc selected, Value config)
+TupleDesc
+column_finder_add_snapshot_columns(TupleDesc selected, Value config)
 {
 	const char *updated_at = dict_get_string(config, "updated_at");
 	bool marks_deletes = value_equals(dict_get(config, "hard_deletes"), value_string("new_record"));
@@ -183,7 +183,9 @@ analyze_node(ColumnFinder *finder, const Resource *node)
 	columns = query_columns(query_analyze(&sql));
 	error_context_stack = explanation.previous;
 	finder->spec.node = outer;
-	return node->type == RESOURCE_SNAPSHOT ? add_snapshot_columns(columns, node->config) : columns;
+	return node->type == RESOURCE_SNAPSHOT
+	           ? column_finder_add_snapshot_columns(columns, node->config)
+	           : columns;
 }
 
 /* A worker is sent only the files of the seeds that it loads. */

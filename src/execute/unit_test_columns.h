@@ -20,4 +20,7 @@ extern TupleDesc column_finder_look_up(ColumnFinder *finder, const Resource *nod
 /* The same, or else what the analyser makes of its code and its ancestors'.  Raises if nothing. */
 extern TupleDesc column_finder_find(ColumnFinder *finder, const Resource *node);
 
+/* The columns of a snapshot's table, from those of its query. */
+extern TupleDesc column_finder_add_snapshot_columns(TupleDesc selected, Value config);
+
 #endif

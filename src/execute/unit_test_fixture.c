@@ -58,6 +58,7 @@ read_csv(Fixture *fixture, Value text, const Resource *node)
 	              strcmp(fixture->place.path, node->place.path) == 0;
 	CsvReader *reader = csv_open(text.string, fixture->place, is_own ? delimiter : NULL);
 
+	reader->exact_rows = true;
 	while (csv_next_row(reader))
 	{
 		Value cells = value_dict();

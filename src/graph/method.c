@@ -9,6 +9,7 @@
 #include "common/string.h"
 #include "common/suggest.h"
 #include "graph/method.h"
+#include "graph/state.h"
 #include "value/number.h"
 #include "value/text.h"
 
@@ -343,6 +344,32 @@ version_age_of(const Resource *node)
 	return value_string(older ? "old" : "prerelease");
 }
 
+static bool
+match_state(const Search *search, const Resource *node)
+{
+	return state_holds(state_require(search->manifest, "state"), search->text, node);
+}
+
+static bool
+match_result(const Search *search, const Resource *node)
+{
+	const char *status = state_result(state_require(search->manifest, "result"), node);
+
+	return status != NULL &&
+	       (strcmp(status, search->text) == 0 ||
+	        (strcmp(status, "reused") == 0 && strcmp(search->text, "success") == 0));
+}
+
+static bool
+match_source_status(const Search *search, const Resource *node)
+{
+	return state_source_is_fresher(state_require(search->manifest, "source_status"), node);
+}
+
+static const char *const statuses[] = {
+    "success", "error",           "fail", "warn", "pass", "skipped", "reused",
+    "no-op",   "partial success", NULL};
+static const char *const source_statuses[] = {"fresher", NULL};
 static const char *const access_levels[] = {"private", "protected", "public", NULL};
 static const char *const test_types[] = {"generic", "singular", "unit", "data", "schema", NULL};
 static const char *const version_ages[] = {"latest", "prerelease", "old", "none", NULL};
@@ -367,9 +394,9 @@ static const Method methods[] = {
     {"saved_query", TYPE_BIT(SAVED_QUERY), match_qualified_name, name_of},
     {"unit_test", TYPE_BIT(UNIT_TEST), match_qualified_name, name_of},
     {"selector"},
-    {"state", .needs = "the manifest of an earlier run"},
-    {"result", .needs = "the artifacts of an earlier run"},
-    {"source_status", .needs = "the artifacts of an earlier run"},
+    {"state", ALL_TYPES, match_state, .choices = state_criteria},
+    {"result", ALL_TYPES, match_result, .choices = statuses},
+    {"source_status", TYPE_BIT(SOURCE), match_source_status, .choices = source_statuses},
 };
 
 const Method *
@@ -377,17 +404,12 @@ method_from_name(const char *name)
 {
 	Suggestion suggestion = {.wanted = name};
 
-	for (const Method *method = methods; method < methods + lengthof(methods); method++)
-	{
-		if (strcmp(method->name, name) != 0)
-			continue;
-		if (method->needs != NULL)
-			runtime_raise_with_hint(FAULT_UNSUPPORTED, psprintf("It needs %s.", method->needs),
-			                        "the selection method \"%s\" is not supported", name);
-		return method;
-	}
 	for (size_t i = 0; i < lengthof(methods); i++)
+	{
+		if (strcmp(methods[i].name, name) == 0)
+			return &methods[i];
 		suggestion_offer(&suggestion, methods[i].name);
+	}
 	runtime_raise_with_hint(FAULT_UNDEFINED, suggestion_hint(&suggestion),
 	                        "unknown selection method \"%s\"", name);
 }

@@ -37,10 +37,9 @@ typedef struct Method
 	const char *separator;
 
 	const char *const *choices; /* if only some values are valid; ends in NULL */
-	const char *needs;          /* if the method is not supported, what it lacks */
 } Method;
 
-/* Raises if there is no such method, or xform does not support it. */
+/* Raises if there is no such method. */
 extern const Method *method_from_name(const char *name);
 
 /* The method of a criterion that names none. */

@@ -346,7 +346,9 @@ plan_create(const Manifest *manifest, const Invocation *invocation, const Bitmap
 			add_node(&planner, lfirst(cell));
 	}
 	place_data_tests(&planner);
-	foreach(cell, planner.order)
+
+	/* A clone reads only the state, so it waits for nothing. */
+	foreach(cell, planner.command == COMMAND_CLONE ? NIL : planner.order)
 		link_to_parents(&planner, lfirst(cell));
 	sort_steps(planner.plan);
 	return planner.plan;

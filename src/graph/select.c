@@ -29,9 +29,11 @@ static const struct
     [COMMAND_SEED] = {TYPE_BIT(SEED)},
     [COMMAND_SNAPSHOT] = {TYPE_BIT(SNAPSHOT)},
     [COMMAND_FRESHNESS] = {TYPE_BIT(SOURCE)},
+    [COMMAND_CLONE] = {REFABLE_TYPES},
     [COMMAND_LS] = {LISTED_TYPES, TYPE_BIT(ANALYSIS)},
     [COMMAND_COMPILE] = {COMPILED_TYPES},
     [COMMAND_SHOW] = {COMPILED_TYPES | TYPE_BIT(SEED)},
+    [COMMAND_CHECK] = {REFABLE_TYPES | TYPE_BIT(TEST) | TYPE_BIT(SOURCE)},
     [COMMAND_PARSE] = {0},
 };
 
@@ -72,9 +74,11 @@ has_threshold(Value freshness, const char *key)
 
 /* As in dbt, a blank file is not run, nor a source checked that has no threshold. */
 static bool
-has_work(const Resource *node)
+has_work(const Resource *node, Command command)
 {
-	if (node->type == RESOURCE_SOURCE)
+	if (command == COMMAND_LS)
+		return true;
+	if (node->type == RESOURCE_SOURCE && command != COMMAND_CHECK)
 	{
 		Value freshness = node_setting(node, "freshness");
 
@@ -95,7 +99,7 @@ select_for_command(Selecting *selecting, const Selector *selector)
 		const Resource *node = manifest_node(selecting->manifest, index);
 
 		if (node_is_one_of(node, selecting->types) &&
-		    (selecting->invocation->options->command == COMMAND_LS || has_work(node)))
+		    has_work(node, selecting->invocation->options->command))
 			kept = bms_add_member(kept, index);
 	}
 	return kept;
@@ -337,7 +341,7 @@ add_checked_sources(const Manifest *manifest, Bitmapset *selected)
 	{
 		const Resource *node = manifest_node(manifest, index);
 
-		if (node->type == RESOURCE_SOURCE && has_work(node))
+		if (node->type == RESOURCE_SOURCE && has_work(node, COMMAND_FRESHNESS))
 			selected = bms_add_member(selected, index);
 	}
 	return selected;

@@ -34,11 +34,12 @@ typedef struct Manifest
 	MemoryContext memory;
 	List *packages; /* of Package, the root project first */
 	List *macros;
-	List *nodes;     /* of Resource, enabled */
-	List *disabled;  /* of Resource */
-	Value docs;      /* dicts by unique id, with dbt's fields */
-	Value groups;    /* likewise */
-	Value selectors; /* the entries of selectors.yml by name */
+	List *nodes;         /* of Resource, enabled */
+	List *disabled;      /* of Resource */
+	Value docs;          /* dicts by unique id, with dbt's fields */
+	Value groups;        /* likewise */
+	Value selectors;     /* the entries of selectors.yml by name */
+	struct State *state; /* see graph/state.h; NULL in workers */
 	struct ManifestIndex *index;
 } Manifest;
 

@@ -37,6 +37,9 @@ typedef enum ResourceType
 #define NODE_SECTION_TYPES                                                                         \
 	(REFABLE_TYPES | TYPE_BIT(TEST) | TYPE_BIT(ANALYSIS) | TYPE_BIT(OPERATION))
 
+/* The types that are files of code or data, and have a relation's names. */
+#define PARSED_TYPES (NODE_SECTION_TYPES | TYPE_BIT(FUNCTION))
+
 /* The server has taken the name Node.  Fields are named as in dbt's manifest. */
 typedef struct Resource
 {
@@ -100,9 +103,13 @@ extern const char *node_table_name(const Resource *node);
 extern Value node_checksum(const Resource *node);
 
 /*
- * A new dict, as "model" and "graph" show the node to templates.  A field that is missing from the
- * properties is derived from the struct or the config, or else has dbt's default.
+ * A new dict of the node's fields in dbt's manifest.  One that is missing from the properties is
+ * derived from the struct or the config, or else has dbt's default.  Its values must not be
+ * changed.
  */
+extern Value node_fields(const Resource *node);
+
+/* A deep copy of that, as "model" and "graph" show the node to templates. */
 extern Value node_to_value(const Resource *node);
 
 #endif

@@ -18,7 +18,6 @@
 /* dbt identifies a larger seed by its path alone. */
 #define MAX_HASHED_SEED_BYTES ((size_t) 1024 * 1024)
 
-#define PARSED_TYPES (NODE_SECTION_TYPES | TYPE_BIT(FUNCTION))
 #define CODE_TYPES (PARSED_TYPES & ~TYPE_BIT(SEED))
 #define SEMANTIC_TYPES (TYPE_BIT(METRIC) | TYPE_BIT(SEMANTIC_MODEL) | TYPE_BIT(SAVED_QUERY))
 
@@ -30,7 +29,9 @@ static const struct
 } default_fields[] = {
     {ALL_TYPES, "{description: '', created_at: 0.0}"},
     {ALL_TYPES & ~TYPE_BIT(UNIT_TEST), "{unrendered_config: {}}"},
-    {ALL_TYPES & ~(TYPE_BIT(UNIT_TEST) | TYPE_BIT(SEMANTIC_MODEL)), "{tags: [], meta: {}}"},
+    {ALL_TYPES & ~(TYPE_BIT(UNIT_TEST) | TYPE_BIT(SEMANTIC_MODEL)), "{tags: []}"},
+    {ALL_TYPES & ~(TYPE_BIT(UNIT_TEST) | TYPE_BIT(SEMANTIC_MODEL) | TYPE_BIT(SAVED_QUERY)),
+     "{meta: {}}"},
     {PARSED_TYPES | TYPE_BIT(SOURCE), "{columns: {}, patch_path: ~, doc_blocks: []}"},
     {PARSED_TYPES,
      "{group: ~, docs: {show: true, node_color: ~}, build_path: ~,"
@@ -143,12 +144,15 @@ node_checksum(const Resource *node)
 static void
 overlay(Value fields, Value key, Value value)
 {
-	const DictEntry *present = dict_find(fields, key);
+	DictEntry *present = dict_find(fields, key);
 
 	if (present != NULL && dict_count(present->value) > 0 && value.kind == VALUE_DICT)
-		dict_update(present->value, value_copy(value));
+	{
+		present->value = dict_copy(present->value);
+		dict_update(present->value, value);
+	}
 	else
-		dict_put(fields, key, value.kind == VALUE_STRING ? value : value_copy(value));
+		dict_put(fields, key, value);
 }
 
 static void
@@ -171,7 +175,7 @@ add_names(Value fields, const Resource *node)
 	dict_set(fields, "path", value_string(node->path));
 	dict_set(fields, "original_file_path", value_string(node->original_file_path));
 	dict_set(fields, "unique_id", value_string(node->unique_id));
-	dict_set(fields, "fqn", value_copy(node->fqn));
+	dict_set(fields, "fqn", node->fqn);
 }
 
 static Value
@@ -192,7 +196,7 @@ depends_on(const Resource *node)
 static void
 add_config(Value fields, const Resource *node)
 {
-	dict_set(fields, "config", value_copy(node->config));
+	dict_set(fields, "config", node->config);
 	for (size_t i = 0; i < lengthof(from_config); i++)
 	{
 		Value key = value_string(from_config[i]);
@@ -203,15 +207,51 @@ add_config(Value fields, const Resource *node)
 	}
 }
 
-Value
-node_to_value(const Resource *node)
+static Value
+complete_columns(Value declared)
 {
-	Value fields = value_dict();
+	Value columns = dict_copy(declared);
+
+	dict_each(column, columns)
+	{
+		Value complete = dict_copy(column_defaults);
+
+		dict_update(complete, column->value);
+		column->value = complete;
+	}
+	return columns;
+}
+
+static Value
+without_fixture_path(Value fixture)
+{
+	Value copy = dict_copy(fixture);
+
+	dict_remove(copy, value_string("fixture_path"));
+	return copy;
+}
+
+static void
+hide_fixture_paths(Value fields)
+{
+	Value given = dict_get(fields, "given");
+	Value inputs = value_list();
+
+	list_each(input, given)
+		list_push(inputs, without_fixture_path(*input));
+	dict_set(fields, "given", inputs);
+	dict_set(fields, "expect", without_fixture_path(dict_get(fields, "expect")));
+}
+
+Value
+node_fields(const Resource *node)
+{
+	Value fields;
 
 	if (column_defaults.kind == VALUE_UNDEFINED)
 		read_defaults();
+	fields = dict_copy(type_defaults[node->type]);
 	add_names(fields, node);
-	dict_update(fields, value_copy(type_defaults[node->type]));
 	add_config(fields, node);
 	if (node_is_one_of(node, PARSED_TYPES))
 	{
@@ -231,12 +271,15 @@ node_to_value(const Resource *node)
 		if (value_to_cstring(property->key)[0] != '_')
 			overlay(fields, property->key, property->value);
 	}
-	dict_each(column, dict_get(fields, "columns"))
-	{
-		Value complete = value_copy(column_defaults);
-
-		dict_update(complete, column->value);
-		column->value = complete;
-	}
+	if (dict_count(dict_get(fields, "columns")) > 0)
+		dict_set(fields, "columns", complete_columns(dict_get(fields, "columns")));
+	if (node->type == RESOURCE_UNIT_TEST)
+		hide_fixture_paths(fields);
 	return fields;
+}
+
+Value
+node_to_value(const Resource *node)
+{
+	return value_copy(node_fields(node));
 }

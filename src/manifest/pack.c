@@ -35,7 +35,7 @@ static const PackedField macro_fields[] = {
 };
 
 /* The config is packed apart: see pack_config(). */
-static const PackedField node_fields[] = {
+static const PackedField resource_fields[] = {
     FIELD(Resource, type, INT),
     FIELD(Resource, unique_id, STRING),
     FIELD(Resource, name, STRING),
@@ -182,7 +182,7 @@ pack_nodes(StringInfo out, const List *nodes)
 	{
 		const Resource *node = lfirst(cell);
 
-		pack_fields(out, node_fields, node);
+		pack_fields(out, resource_fields, node);
 		pack_config(out, node->config, configs, scratch);
 	}
 }
@@ -194,7 +194,7 @@ unpack_nodes(StringInfo in, Manifest *manifest, void (*add)(Manifest *, Resource
 
 	for (int left = unpack_int(in); left > 0; left--)
 	{
-		Resource *node = unpack_fields(in, node_fields, palloc0(sizeof(Resource)));
+		Resource *node = unpack_fields(in, resource_fields, palloc0(sizeof(Resource)));
 
 		node->config = unpack_config(in, configs);
 		add(manifest, node);

@@ -26,16 +26,11 @@ static const struct
 };
 
 static const PackedField result_fields[] = {
-    FIELD(NodeResult, status, INT),
-    FIELD(NodeResult, failures, INT64),
-    FIELD(NodeResult, rows_affected, INT64),
-    FIELD(NodeResult, started_at, INT64),
-    FIELD(NodeResult, finished_at, INT64),
-    FIELD(NodeResult, message, STRING),
-    FIELD(NodeResult, reason, STRING),
-    FIELD(NodeResult, compiled_sql, STRING),
-    FIELD(NodeResult, details, VALUE),
-    {NULL},
+    FIELD(NodeResult, status, INT),          FIELD(NodeResult, failures, INT64),
+    FIELD(NodeResult, rows_affected, INT64), FIELD(NodeResult, started_at, INT64),
+    FIELD(NodeResult, finished_at, INT64),   FIELD(NodeResult, message, STRING),
+    FIELD(NodeResult, reason, STRING),       FIELD(NodeResult, compiled_sql, STRING),
+    FIELD(NodeResult, details, VALUE),       {NULL},
 };
 
 NodeResult *
