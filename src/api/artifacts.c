@@ -1,0 +1,45 @@
+/*
+ * artifacts.c
+ *		The SQL functions that give dbt's artifacts.
+ */
+#include "postgres.h"
+
+#include "funcapi.h"
+#include "utils/builtins.h"
+
+#include "api/arguments.h"
+#include "run/artifacts.h"
+
+PG_FUNCTION_INFO_V1(xform_artifact);
+PG_FUNCTION_INFO_V1(xform_artifacts);
+
+Datum
+xform_artifact(PG_FUNCTION_ARGS)
+{
+	const Options *options = arguments_set_options(fcinfo, 2, options_create(COMMAND_PARSE));
+
+	if (PG_ARGISNULL(0))
+		PG_RETURN_NULL();
+	return CStringGetTextDatum(artifacts_make_one(
+	    text_to_cstring(PG_GETARG_TEXT_PP(0)), PG_ARGISNULL(1) ? 0 : PG_GETARG_INT64(1), options));
+}
+
+Datum
+xform_artifacts(PG_FUNCTION_ARGS)
+{
+	Options *options = options_from_command_line(
+	    PG_ARGISNULL(1) ? "parse" : text_to_cstring(PG_GETARG_TEXT_PP(1)));
+	Value files = artifacts_make_all(PG_ARGISNULL(0) ? 0 : PG_GETARG_INT64(0),
+	                                 arguments_set_options(fcinfo, 2, options));
+
+	InitMaterializedSRF(fcinfo, 0);
+	dict_each(file, files)
+	{
+		Value row = value_dict();
+
+		dict_set(row, "path", file->key);
+		dict_set(row, "content", file->value);
+		arguments_return_row(fcinfo, row);
+	}
+	return (Datum) 0;
+}

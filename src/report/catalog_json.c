@@ -1,0 +1,68 @@
+/*
+ * catalog_json.c
+ *		dbt's catalog.json: the project's relations as the database has them.
+ */
+#include "postgres.h"
+
+#include "catalog/access.h"
+#include "context/relation.h"
+#include "report/artifact.h"
+#include "value/json.h"
+
+/* With the names and in the shape of the artifact. */
+static const char *const describe_sql =
+    "SELECT json_build_object("
+    "         'type', CASE c.relkind WHEN 'v' THEN 'VIEW' WHEN 'm' THEN 'MATERIALIZED VIEW'"
+    "                                ELSE 'BASE TABLE' END,"
+    "         'schema', n.nspname, 'name', c.relname, 'database', current_database(),"
+    "         'comment', obj_description(c.oid, 'pg_class'),"
+    "         'owner', pg_get_userbyid(c.relowner))::text AS metadata,"
+    "       (SELECT coalesce(json_object_agg(attname, json_build_object("
+    "                 'type', format_type(atttypid, atttypmod), 'index', attnum, 'name', attname,"
+    "                 'comment', col_description(c.oid, attnum)) ORDER BY attnum), '{}')::text"
+    "          FROM pg_attribute"
+    "         WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped) AS columns"
+    "  FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace"
+    " WHERE c.oid = $1";
+
+static const char no_statistics[] =
+    "{\"has_stats\": {\"id\": \"has_stats\", \"label\": \"Has Stats?\", \"value\": false,"
+    " \"include\": false, \"description\": \"Whether the relation has statistics here\"}}";
+
+static void
+add_relation(Value section, const Resource *node, Value statistics)
+{
+	RelationName name = relation_of_node(node);
+	Value row = catalog_row(describe_sql, value_int(relation_find(&name)));
+	Value table = value_dict();
+
+	if (value_is_absent(row))
+		return;
+	dict_each(part, row)
+		dict_put(table, part->key, value_from_json(part->value.string));
+	dict_set(table, "stats", statistics);
+	dict_set(table, "unique_id", value_string(node->unique_id));
+	dict_set(section, node->unique_id, table);
+}
+
+char *
+artifact_catalog(const Subject *subject)
+{
+	Value artifact = artifact_begin(subject, "catalog/v1");
+	Value statistics = value_from_json(no_statistics);
+	Value nodes = value_dict();
+	Value sources = value_dict();
+	ListCell *cell;
+
+	foreach(cell, subject->manifest->nodes)
+	{
+		const Resource *node = lfirst(cell);
+
+		if (node_has_relation(node) && node->type != RESOURCE_FUNCTION)
+			add_relation(node->type == RESOURCE_SOURCE ? sources : nodes, node, statistics);
+	}
+	dict_set(artifact, "nodes", nodes);
+	dict_set(artifact, "sources", sources);
+	dict_set(artifact, "errors", NONE);
+	return value_to_json(artifact, (JsonStyle){0});
+}
