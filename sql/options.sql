@@ -31,7 +31,7 @@ SELECT xform_execute('build --empty=yes');
 SELECT xform_execute('build --threads 0');
 SELECT xform_execute('build --threads many');
 SELECT xform_execute('build --indirect-selection some');
-SELECT xform_execute('build --state prod');
+SELECT xform_execute('build --inline-direct x');
 SELECT xform_execute('build --profiles-dir .');
 SELECT xform_execute('test --full-refresh');
 SELECT xform_execute('run --event-time-start 2026-01-01');
@@ -48,7 +48,6 @@ SELECT unique_id FROM xform_ls(warn_error_options => '{"silense": []}');
 
 -- Terms that cannot be read.
 SELECT unique_id FROM xform_ls('tags:nightly');
-SELECT unique_id FROM xform_ls('state:modified+');
 SELECT unique_id FROM xform_ls('@orders+');
 SELECT unique_id FROM xform_ls('test_type:generik');
 SELECT unique_id FROM xform_ls(resource_type => 'modle');
