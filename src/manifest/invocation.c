@@ -152,6 +152,12 @@ invocation_warning_is_error(const Invocation *invocation, const char *event)
 	return warning_action(invocation->options, event) == WARNING_RAISED;
 }
 
+bool
+invocation_warning_is_silenced(const Invocation *invocation, const char *event)
+{
+	return warning_action(invocation->options, event) == WARNING_SILENCED;
+}
+
 void
 invocation_warn_with_hint(const Invocation *invocation, const char *event, Place place,
                           const char *hint, const char *message)

@@ -53,5 +53,6 @@ extern void invocation_warn_with_hint(const Invocation *invocation, const char *
 
 /* For what is reported as a status instead, such as a test's "LogTestResult". */
 extern bool invocation_warning_is_error(const Invocation *invocation, const char *event);
+extern bool invocation_warning_is_silenced(const Invocation *invocation, const char *event);
 
 #endif
