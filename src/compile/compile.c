@@ -83,6 +83,15 @@ resolve_relation(void *stage, const Resource *parent, Value relation)
 	return relation_to_value(name);
 }
 
+static TupleDesc
+expected_columns(void *stage, const char *schema, const char *name)
+{
+	const CompileSpec *spec = &((const Compiler *) stage)->spec;
+
+	return spec->expected_columns != NULL ? spec->expected_columns(spec->stand_in_arg, schema, name)
+	                                      : NULL;
+}
+
 Compiler *
 compiler_create(const CompileSpec *spec)
 {
@@ -95,7 +104,9 @@ compiler_create(const CompileSpec *spec)
 	    .package = node != NULL ? manifest_find_package(spec->manifest, node->package_name) : NULL,
 	    .node = node,
 	    .selected = spec->selected,
-	    .hooks = {.stage = compiler, .resolve_relation = resolve_relation},
+	    .hooks = {.stage = compiler,
+	              .resolve_relation = resolve_relation,
+	              .expected_columns = expected_columns},
 	};
 
 	if (node != NULL && spec->has_batch)

@@ -22,7 +22,10 @@ typedef struct CompileSpec
 
 	/* If set, the SQL of a CTE that is read in place of the node; NULL leaves the node alone. */
 	const char *(*stand_in)(void *arg, const Resource *node);
-	void *stand_in_arg;
+
+	/* If set, the columns that the adapter is to report of a relation; NULL leaves it alone. */
+	TupleDesc (*expected_columns)(void *arg, const char *schema, const char *name);
+	void *stand_in_arg; /* for both */
 } CompileSpec;
 
 /* The context in which the node, its hooks and its materialization are rendered. */

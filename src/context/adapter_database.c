@@ -45,6 +45,18 @@ find_relation(const Context *context, const RelationName *name)
 	return relation_find(name);
 }
 
+/* NULL unless the stage speaks for the relation. */
+static TupleDesc
+expected_columns(const Context *context, const RelationName *name)
+{
+	const StageHooks *hooks = &context->spec.hooks;
+
+	if (hooks->expected_columns == NULL)
+		return NULL;
+	return hooks->expected_columns(hooks->stage, relation_stored_part(name, PART_SCHEMA),
+	                               relation_stored_part(name, PART_IDENTIFIER));
+}
+
 /* Reads (database, schema, identifier), which the project's quoting applies to. */
 static RelationName
 read_name(const Context *context, Value database, Value schema, Value identifier)
@@ -76,6 +88,8 @@ adapter_get_relation(Render *render, const Value *args)
 	    .type = relkind == RELKIND_FOREIGN_TABLE ? "external" : relation_type_of_kind(relkind),
 	};
 
+	if (found.type == NULL && expected_columns(context, &name) != NULL)
+		found.type = "table";
 	return found.type != NULL && found.schema != NULL ? relation_to_value(found) : NONE;
 }
 
@@ -96,8 +110,21 @@ read_columns(const Context *context, Value relation)
 	        ? read_name(context, dict_get(relation, "database"), dict_get(relation, "schema"),
 	                    dict_get(relation, "identifier"))
 	        : *relation_require(relation, "adapter.get_columns_in_relation()");
+	TupleDesc expected = expected_columns(context, &name);
+	Value columns;
 
-	return columns_of_relation(find_relation(context, &name));
+	if (expected == NULL)
+		return columns_of_relation(find_relation(context, &name));
+
+	columns = value_list();
+	for (int i = 0; i < expected->natts; i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(expected, i);
+
+		list_push(columns,
+		          column_of_type(NameStr(column->attname), column->atttypid, column->atttypmod));
+	}
+	return columns;
 }
 
 static Value

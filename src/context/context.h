@@ -10,9 +10,6 @@
 #include "manifest/manifest.h"
 #include "nodes/bitmapset.h"
 
-/* The release of dbt whose behaviour is followed, as dbt_version reports it. */
-#define DBT_VERSION "1.12.8"
-
 /* Each name exists in some of these. */
 typedef enum Phase
 {
@@ -39,6 +36,10 @@ typedef struct StageHooks
 
 	/* PHASE_EXECUTE: what ref() or source() gives for the node, whose own relation is passed. */
 	Value (*resolve_relation)(void *stage, const Resource *node, Value relation);
+
+	/* PHASE_EXECUTE: the columns that the adapter is to report of a relation, built or not; or
+	 * NULL. */
+	TupleDesc (*expected_columns)(void *stage, const char *schema, const char *name);
 } StageHooks;
 
 typedef struct ContextSpec

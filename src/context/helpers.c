@@ -27,10 +27,11 @@ report(int level, const char *text)
 	ereport(level, errmsg_internal("%s", text), errhidestmt(true), errhidecontext(true));
 }
 
+/* The level tells it from log(), which the client's --quiet hides. */
 void
 context_print(const Context *context, const char *text)
 {
-	report(context->spec.invocation->options->quiet ? DEBUG1 : NOTICE, text);
+	report(context->spec.invocation->options->quiet ? DEBUG1 : INFO, text);
 }
 
 static Value
@@ -43,10 +44,9 @@ call_print(Render *render, const Value *args)
 static Value
 call_log(Render *render, const Value *args)
 {
-	if (value_is_true(args[1]))
-		return call_print(render, args);
-	if (message_level_is_interesting(DEBUG1))
-		report(DEBUG1, value_to_cstring(args[0]));
+	bool is_shown = value_is_true(args[1]) && !context_of(render)->spec.invocation->options->quiet;
+
+	report(is_shown ? NOTICE : DEBUG1, value_to_cstring(args[0]));
 	return EMPTY_TEXT;
 }
 

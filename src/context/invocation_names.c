@@ -4,9 +4,11 @@
  */
 #include "postgres.h"
 
+#include "common/version.h"
 #include "context/names.h"
 #include "context/record.h"
 #include "miscadmin.h"
+#include "postmaster/bgworker.h"
 #include "postmaster/postmaster.h"
 #include "value/datetime.h"
 #include "value/text.h"
@@ -65,7 +67,10 @@ common_options(const Options *options)
 {
 	Value fields = value_dict();
 
-	dict_set(fields, "which", value_string(command_name(options->command)));
+	/* Packages know only dbt's commands, and hold back from building for this one. */
+	dict_set(fields, "which",
+	         value_string(command_name(options->command == COMMAND_CHECK ? COMMAND_COMPILE
+	                                                                     : options->command)));
 	dict_set(fields, "invocation_command",
 	         value_string(psprintf("dbt %s", options_to_command_line(options))));
 	dict_set(fields, "full_refresh", value_bool(options->full_refresh));
@@ -212,8 +217,8 @@ make_run_started_at(Context *context)
 static Value
 make_thread_id(Context *context)
 {
-	return value_string(IsBackgroundWorker ? psprintf("Thread-%d (worker)", MyProcPid)
-	                                       : "MainThread");
+	return value_string(MyBgworkerEntry != NULL ? psprintf("Thread-%d (worker)", MyProcPid)
+	                                            : "MainThread");
 }
 
 static Value

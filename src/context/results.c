@@ -15,6 +15,13 @@ typedef struct ResultObject
 	const NodeResult *result;
 } ResultObject;
 
+/* A node's config here is no dict: as in dbt, a key that it lacks is none. */
+typedef struct ConfigObject
+{
+	Object object;
+	Value settings;
+} ConfigObject;
+
 static Value
 count_or_none(int64 count)
 {
@@ -62,9 +69,60 @@ describe_response(const NodeResult *result)
 }
 
 static Value
+config_get_item(Object *self, Value key)
+{
+	Value value = value_get_item(((ConfigObject *) self)->settings, key);
+
+	return value.kind == VALUE_UNDEFINED ? NONE : value;
+}
+
+static Value
+config_to_plain(Object *self)
+{
+	return ((ConfigObject *) self)->settings;
+}
+
+static Value
+config_to_list(Object *self)
+{
+	return dict_keys(config_to_plain(self));
+}
+
+static Value
+config_get(Render *render, const Value *args)
+{
+	return mapping_get(render, (Value[]){config_to_plain(args[0].object), args[1], args[2]});
+}
+
+static const Builtin config_methods[] = {
+    {"get", "self, key, default=none", config_get},
+    {"items", "self", mapping_items},
+    {"to_dict", "self, omit_none=false", record_to_dict},
+    {NULL},
+};
+
+static const ObjectClass config_class = {
+    .name = "NodeConfig",
+    .methods = config_methods,
+    .get_item = config_get_item,
+    .to_list = config_to_list,
+    .to_plain = config_to_plain,
+    .is_mapping = true,
+};
+
+static Value
 describe_node(const NodeResult *result)
 {
 	Value node = node_to_value(result->node);
+	ConfigObject *config = object_create(&config_class, sizeof(ConfigObject));
+
+	config->settings = dict_get(node, "config");
+	if (dict_find(config->settings, value_string("pre-hook")) != NULL)
+	{
+		dict_set(config->settings, "pre_hook", dict_get(config->settings, "pre-hook"));
+		dict_set(config->settings, "post_hook", dict_get(config->settings, "post-hook"));
+	}
+	dict_set(node, "config", value_object(&config->object));
 
 	dict_set(node, "identifier", value_string(result->node->alias));
 	dict_set(node, "compiled", value_bool(result->compiled_sql != NULL));

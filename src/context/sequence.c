@@ -4,8 +4,12 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "context/record.h"
 #include "context/sequence.h"
+#include "value/datetime.h"
+#include "value/decimal.h"
+#include "value/number.h"
 #include "value/set.h"
 
 /* How many items agate shows when it prints a sequence. */
@@ -18,6 +22,12 @@ typedef struct Sequence
 	Value positions; /* a dict of the items' names, in order; undefined if they have none */
 	Value details;   /* a dict of further attributes, or undefined */
 } Sequence;
+
+typedef struct DataType
+{
+	Object object;
+	const char *name;
+} DataType;
 
 Value
 sequence_to_tuple(Value sequence)
@@ -183,3 +193,86 @@ static const Builtin sequence_methods[] = {
 const ObjectClass sequence_class = SEQUENCE_CLASS("MappedSequence");
 const ObjectClass table_row_class = SEQUENCE_CLASS("Row");
 const ObjectClass table_column_class = SEQUENCE_CLASS("Column");
+
+static const char *
+agate_type_name(Oid type)
+{
+	switch (type)
+	{
+		case INT2OID:
+		case INT4OID:
+		case INT8OID:
+		case OIDOID:
+			return "Integer";
+		case FLOAT4OID:
+		case FLOAT8OID:
+		case NUMERICOID:
+			return "Number";
+		case BOOLOID:
+			return "Boolean";
+		case DATEOID:
+			return "Date";
+		case TIMESTAMPOID:
+		case TIMESTAMPTZOID:
+			return "DateTime";
+		default:
+			return "Text";
+	}
+}
+
+static Value
+type_jsonify(Render *render, const Value *args)
+{
+	int64 instant;
+
+	if (value_as_object(args[1], &decimal_class) != NULL)
+		return value_float(value_to_double(args[1]));
+	if (datetime_to_microseconds(args[1], &instant))
+		return value_string(datetime_to_iso(args[1]));
+	return args[1];
+}
+
+static Value
+type_csvify(Render *render, const Value *args)
+{
+	int64 instant;
+
+	if (datetime_to_microseconds(args[1], &instant))
+		return value_string(datetime_to_iso(args[1]));
+	return args[1].kind == VALUE_NONE ? NONE : value_to_string(args[1]);
+}
+
+static Value
+type_to_plain(Object *self)
+{
+	return value_string(((DataType *) self)->name);
+}
+
+static void
+type_print(StringInfo out, Object *self)
+{
+	value_print(out, type_to_plain(self));
+}
+
+static const Builtin type_methods[] = {
+    {"jsonify", "self, d", type_jsonify},
+    {"csvify", "self, d", type_csvify},
+    {NULL},
+};
+
+static const ObjectClass type_class = {
+    .name = "DataType",
+    .methods = type_methods,
+    .print = type_print,
+    .repr = type_print,
+    .to_plain = type_to_plain,
+};
+
+Value
+sequence_data_type(Oid type)
+{
+	DataType *object = object_create(&type_class, sizeof(DataType));
+
+	object->name = agate_type_name(type);
+	return value_object(&object->object);
+}

@@ -19,4 +19,7 @@ extern Value sequence_create(const ObjectClass *class, Value items, Value positi
 /* A tuple of a list's items; a tuple gives itself. */
 extern Value sequence_to_tuple(Value sequence);
 
+/* A column's data_type. */
+extern Value sequence_data_type(Oid type);
+
 #endif

@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
 #include "context/names.h"
 #include "context/sequence.h"
 #include "context/table.h"
@@ -58,38 +57,12 @@ table_contents(Value table)
 	return &require_table(table)->contents;
 }
 
-static const char *
-agate_type_name(Oid type)
-{
-	switch (type)
-	{
-		case INT2OID:
-		case INT4OID:
-		case INT8OID:
-		case OIDOID:
-			return "Integer";
-		case FLOAT4OID:
-		case FLOAT8OID:
-		case NUMERICOID:
-			return "Number";
-		case BOOLOID:
-			return "Boolean";
-		case DATEOID:
-			return "Date";
-		case TIMESTAMPOID:
-		case TIMESTAMPTZOID:
-			return "DateTime";
-		default:
-			return "Text";
-	}
-}
-
 static Value
 column_type(const Table *table, int index)
 {
 	Oid type = (Oid) list_items(table->contents.column_types)[index].integer;
 
-	return value_string(agate_type_name(type));
+	return sequence_data_type(type);
 }
 
 static Value
