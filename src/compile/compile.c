@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "compile/compile.h"
+#include "compile/defer.h"
 #include "compile/splice.h"
 #include "compile/window.h"
 #include "context/relation.h"
@@ -65,12 +66,14 @@ inline_parent(Compiler *compiler, const Resource *parent)
 }
 
 static Value
-resolve_relation(void *stage, const Resource *parent, Value relation)
+resolve_relation(void *stage, const Resource *parent)
 {
 	Compiler *compiler = stage;
-	RelationName name = *relation_from_value(relation);
+	RelationName name = defer_resolve(&compiler->spec, parent);
 	TimeWindow window;
 
+	if (parent->type == RESOURCE_FUNCTION)
+		return relation_to_value(name);
 	if (stand_in_for(compiler, parent) != NULL)
 		return relation_to_value(inline_parent(compiler, parent));
 	if (node_is_ephemeral(parent))

@@ -34,8 +34,8 @@ typedef struct StageHooks
 	void (*record_config)(void *stage, Value config, Place place);
 	void (*record_macro)(void *stage, const Macro *macro);
 
-	/* PHASE_EXECUTE: what ref() or source() gives for the node, whose own relation is passed. */
-	Value (*resolve_relation)(void *stage, const Resource *node, Value relation);
+	/* PHASE_EXECUTE: what ref(), source() or function() gives for the node. */
+	Value (*resolve_relation)(void *stage, const Resource *node);
 
 	/* PHASE_EXECUTE: the columns that the adapter is to report of a relation, built or not; or
 	 * NULL. */

@@ -94,6 +94,15 @@ make_this(Context *context)
 }
 
 static Value
+make_defer_relation(Context *context)
+{
+	const Resource *node = context->spec.node;
+	RelationName name;
+
+	return node != NULL && relation_of_state(node, &name) ? relation_to_value(name) : NONE;
+}
+
+static Value
 make_source_node(Context *context)
 {
 	const Resource *node = context->spec.node;
@@ -244,7 +253,7 @@ const ContextName node_names[] = {
     {{"execute"}, MACRO_PHASES, make_execute},
     {{"sql"}, MACRO_PHASES, make_none},
     {{"compiled_code"}, MACRO_PHASES, make_none},
-    {{"defer_relation"}, MACRO_PHASES, make_none},
+    {{"defer_relation"}, MACRO_PHASES, make_defer_relation},
     {{"_dbt_generic_test_kwargs"}, MACRO_PHASES, make_test_arguments},
     {{NULL}},
 };

@@ -52,15 +52,12 @@ relation_for(Context *context, const Resource *target)
 {
 	const StageHooks *hooks = &context->spec.hooks;
 	const Resource *self = context->spec.node;
-	Value relation;
 
 	if (target == NULL)
 		return relation_to_value(self != NULL ? relation_of_node(self) : (RelationName){0});
-
-	relation = relation_to_value(relation_of_node(target));
 	if (hooks->resolve_relation != NULL)
-		return hooks->resolve_relation(hooks->stage, target, relation);
-	return relation;
+		return hooks->resolve_relation(hooks->stage, target);
+	return relation_to_value(relation_of_node(target));
 }
 
 /* A parent that parsing did not see may not have been built yet. */
@@ -125,8 +122,8 @@ call_function(Render *render, const Value *args)
 	Context *context = context_of(render);
 	Reference reference = read_reference(render, REFERENCE_FUNCTION, "function()", args[0]);
 	const Resource *target = follow_reference(context, &reference);
-	RelationName name =
-	    target != NULL ? relation_of_node(target) : (RelationName){.identifier = reference.name};
+	RelationName name = target != NULL ? *relation_from_value(relation_for(context, target))
+	                                   : (RelationName){.identifier = reference.name};
 
 	name.type = "function";
 	return relation_to_value(name);

@@ -94,6 +94,18 @@ relation_of_node(const Resource *node)
 	return name;
 }
 
+bool
+relation_of_state(const Resource *node, RelationName *name)
+{
+	Value deferred = dict_get(node->properties, "defer_relation");
+
+	*name = relation_of_node(node);
+	name->database = dict_get_string(deferred, "database");
+	name->schema = dict_get_string(deferred, "schema");
+	name->identifier = dict_get_string(deferred, "alias");
+	return !value_is_absent(deferred);
+}
+
 RelationName
 relation_of_cte(const Resource *node)
 {

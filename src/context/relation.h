@@ -55,6 +55,9 @@ extern const RelationName *relation_require(Value value, const char *what);
 /* The name of a node's relation, with no type, quoted as the node's "quoting" says. */
 extern RelationName relation_of_node(const Resource *node);
 
+/* The node's relation in the state that is deferred to or cloned; false if it has none there. */
+extern bool relation_of_state(const Resource *node, RelationName *name);
+
 /* The name and type of an existing relation. */
 extern RelationName relation_of_oid(Oid relid);
 
