@@ -6,6 +6,7 @@
 #define XFORM_CONTEXT_H
 
 #include "base/query.h"
+#include "common/version.h"
 #include "manifest/invocation.h"
 #include "manifest/manifest.h"
 #include "nodes/bitmapset.h"

@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "common/version.h"
 #include "context/names.h"
 #include "context/record.h"
 #include "miscadmin.h"
