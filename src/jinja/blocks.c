@@ -166,14 +166,14 @@ read_block_name(Scanner *scanner, const ScannedTag *opening, const BlockTag *row
 	return pnstrdup(name, length);
 }
 
-static Block
+static TemplateBlock
 read_block(Scanner *scanner, const ScannedTag *opening, const BlockTag *row)
 {
 	ScannedTag closing = scan_to_end_tag(scanner, opening, row);
 	const char *body = opening->end[-3] == '-' ? skip_spaces(opening->end) : opening->end;
 	const char *body_end =
 	    closing.start[2] == '-' ? trim_spaces(body, closing.start) : closing.start;
-	Block block = {
+	TemplateBlock block = {
 	    .kind = row->kind,
 	    .place = {scanner->where.place.path, opening->line},
 	    .text = pnstrdup(opening->start, closing.end - opening->start),
@@ -206,12 +206,12 @@ check_top_level(Scanner *scanner, const ScannedTag *tag, const BlockTag *row)
 		              row->name, scanner->control_line);
 }
 
-static const Block *
+static const TemplateBlock *
 find_blocks(const BlockTag *wanted, const char *source, Place start, int *count)
 {
 	Scanner scanner = {.wanted = wanted, .cursor = normalize_newlines(source)};
 	int capacity = 1;
-	Block *blocks = palloc(capacity * sizeof(Block));
+	TemplateBlock *blocks = palloc(capacity * sizeof(TemplateBlock));
 	ScannedTag tag;
 
 	*count = 0;
@@ -226,13 +226,13 @@ find_blocks(const BlockTag *wanted, const char *source, Place start, int *count)
 		if (*count == capacity)
 		{
 			capacity *= 2;
-			blocks = repalloc(blocks, capacity * sizeof(Block));
+			blocks = repalloc(blocks, capacity * sizeof(TemplateBlock));
 		}
 		blocks[(*count)++] = read_block(&scanner, &tag, row);
 	}
 	place_pop(&scanner.where);
 
-	for (Block *block = blocks; block < blocks + *count; block++)
+	for (TemplateBlock *block = blocks; block < blocks + *count; block++)
 	{
 		if (block->name != NULL)
 			continue;
@@ -242,13 +242,13 @@ find_blocks(const BlockTag *wanted, const char *source, Place start, int *count)
 	return blocks;
 }
 
-const Block *
+const TemplateBlock *
 template_find_blocks(const char *source, Place start, int *count)
 {
 	return find_blocks(sql_tags, source, start, count);
 }
 
-const Block *
+const TemplateBlock *
 template_find_docs(const char *source, Place start, int *count)
 {
 	return find_blocks(markdown_tags, source, start, count);

@@ -22,7 +22,7 @@ typedef enum BlockKind
 } BlockKind;
 
 /* A definition at the top level of a file. */
-typedef struct Block
+typedef struct TemplateBlock
 {
 	BlockKind kind;
 	const char *name; /* dbt's: test_unique, materialization_view_default */
@@ -31,16 +31,16 @@ typedef struct Block
 	const char *body; /* between its tags */
 	int body_line;
 	const struct MacroSyntax *macro; /* NULL for snapshots and docs */
-} Block;
+} TemplateBlock;
 
 /* The start is the place of the source's first line. */
 extern const Template *template_parse(const char *source, Place start);
 
 /* Finds a file's blocks.  As in dbt, the text between them is not parsed. */
-extern const Block *template_find_blocks(const char *source, Place start, int *count);
+extern const TemplateBlock *template_find_blocks(const char *source, Place start, int *count);
 
 /* The same for Markdown, in which only docs blocks count. */
-extern const Block *template_find_docs(const char *source, Place start, int *count);
+extern const TemplateBlock *template_find_docs(const char *source, Place start, int *count);
 
 /* False if the text has no Jinja in it, and so renders as itself. */
 extern bool template_has_tags(const char *source);
@@ -79,7 +79,7 @@ extern Value render_get_attribute(Render *render, Value value, const char *name)
 extern void render_return(Render *render, Value value);
 
 /* Callable values. */
-extern Value value_macro(const Block *block);
+extern Value value_macro(const TemplateBlock *block);
 extern Value value_builtin(const Builtin *builtin);
 extern bool value_is_callable(Value value);
 

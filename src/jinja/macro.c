@@ -11,7 +11,7 @@ typedef struct Closure
 {
 	Object object;
 	const MacroSyntax *macro;
-	const Block *block;
+	const TemplateBlock *block;
 	Frame *frame;
 } Closure;
 
@@ -216,7 +216,7 @@ closure_create(const MacroSyntax *macro, Frame *frame)
 }
 
 Value
-value_macro(const Block *block)
+value_macro(const TemplateBlock *block)
 {
 	Value value = closure_create(block->macro, NULL);
 

@@ -331,7 +331,7 @@ manifest_raise_unresolved(const Manifest *manifest, const Reference *reference,
 	                        reference_targets[reference->kind].noun, wanted);
 }
 
-const Block *
+const TemplateBlock *
 macro_block(const Manifest *manifest, const Macro *macro)
 {
 	if (macro->block == NULL)

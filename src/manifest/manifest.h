@@ -25,8 +25,8 @@ typedef struct Macro
 	const char *original_file_path;
 	Place place;
 	const char *text;
-	Value properties;   /* description, arguments, meta */
-	const Block *block; /* use macro_block() */
+	Value properties;           /* description, arguments, meta */
+	const TemplateBlock *block; /* use macro_block() */
 } Macro;
 
 typedef struct Manifest
@@ -103,7 +103,7 @@ extern NO_RETURN void manifest_raise_unresolved(const Manifest *manifest,
                                                 const Reference *reference, const Resource *from);
 
 /* Parsed on first use, in the manifest's memory. */
-extern const Block *macro_block(const Manifest *manifest, const Macro *macro);
+extern const TemplateBlock *macro_block(const Manifest *manifest, const Macro *macro);
 
 /* For workers.  Seeds' files are left out.  The result points into the bytes. */
 extern void manifest_pack(StringInfo out, const Manifest *manifest);

@@ -89,7 +89,7 @@ read_snapshot_file(PackageParser *owner, const SourceFile *file)
 
 	foreach(cell, definitions_find(owner->loader, file, false))
 	{
-		const Block *block = lfirst(cell);
+		const TemplateBlock *block = lfirst(cell);
 		Value fqn;
 		Draft *draft;
 

@@ -12,7 +12,7 @@ typedef struct BlockSearch
 {
 	const SourceFile *file;
 	bool docs;
-	const Block *blocks;
+	const TemplateBlock *blocks;
 	int count;
 } BlockSearch;
 
@@ -43,12 +43,12 @@ definitions_find(Loader *loader, const SourceFile *file, bool docs)
 	if (!problems_catch(loader->problems, search_file, &search))
 		return NIL;
 	for (int i = 0; i < search.count; i++)
-		blocks = lappend(blocks, unconstify(Block *, &search.blocks[i]));
+		blocks = lappend(blocks, unconstify(TemplateBlock *, &search.blocks[i]));
 	return blocks;
 }
 
 static void
-add_macro(PackageParser *owner, const SourceFile *file, const Block *block)
+add_macro(PackageParser *owner, const SourceFile *file, const TemplateBlock *block)
 {
 	Manifest *manifest = owner->parser->manifest;
 	const Macro *other = manifest_find_macro(manifest, owner->package->name, block->name);
@@ -103,7 +103,7 @@ definitions_register(PackageParser *owner, Value records, const char *type, cons
 }
 
 static void
-add_doc(PackageParser *owner, const SourceFile *file, const Block *block)
+add_doc(PackageParser *owner, const SourceFile *file, const TemplateBlock *block)
 {
 	ContextSpec spec = parser_context_spec(owner, PHASE_PROPERTIES);
 	Entry body = {value_string(block->body), {block->place.path, block->body_line}};
@@ -128,7 +128,7 @@ read_definitions(PackageParser *owner, FileKind kind)
 
 		foreach(block_cell, definitions_find(owner->loader, file, kind == FILE_DOCS))
 		{
-			const Block *block = lfirst(block_cell);
+			const TemplateBlock *block = lfirst(block_cell);
 
 			if (kind == FILE_DOCS)
 				add_doc(owner, file, block);
