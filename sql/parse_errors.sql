@@ -36,7 +36,7 @@ SELECT parse('models/a.sql', '', 'models/sub/a.sql', '', 'models/b.sql', '{{ con
 -- Configs
 SELECT parse('dbt_project.yml', E'name: shop\nmodels:\n  shop:\n    +materialised: table\n    +tags: {a: b}',
              'models/a.sql', E'{{ config(uniqe_key="id", dist="id") }}\n{{ config(keep_builds=2) }}',
-             'models/b.sql', '{{ config(partition_by={"method": "range"}, publish="before_test") }}',
+             'models/b.sql', '{{ config(partition_by={"method": "range"}, publish="before_test", unique_key=id) }}',
              'models/c.sql', '{{ config(enabled="maybe", post_hook=[{"transaction": false}], group="g") }}');
 
 -- Properties
@@ -81,7 +81,8 @@ SELECT parse('dbt_project.yml', E'name: shop\nmodels:\n  shop:\n    grants: {sel
              'models/orders.sql', '{{ config(dist="id") }}', 'tests/t.sql', '{{ ref("gone") }}',
              'models/p.yml', $$models:
   - {name: orders, descripton: x, data_tests: [uniqe]}
-  - {name: ordres, columns: [{name: id, data_tests: [unique]}]}$$);
+  - {name: ordres, descripton: y, columns: [{name: id, data_tests: [unique]}]}
+sources: [{name: raw, overrides: kit}]$$);
 SET test.strict = on;
 SELECT parse('models/orders.sql', '{{ config(dist="id") }}', 'models/p.yml', 'models: [{name: orders, descripton: x}]');
 SET test.strict = off;

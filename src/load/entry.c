@@ -259,7 +259,8 @@ report_unknown_key(Loader *loader, Place place, const char *key, const Field *fi
 {
 	Suggestion suggestion = {.wanted = key};
 
-	if (loader_is_installed(loader, place))
+	/* A project that has keys of its own has them by the hundred, so each is warned about once. */
+	if (loader_is_installed(loader, place) || dict_find(loader->unknown_keys, value_string(key)))
 		return;
 	for (; fields->name != NULL; fields++)
 		suggestion_offer(&suggestion, fields->name);
@@ -267,8 +268,11 @@ report_unknown_key(Loader *loader, Place place, const char *key, const Field *fi
 		problems_add(loader->problems, place, ERRCODE_UNDEFINED_PARAMETER,
 		             suggestion_hint(&suggestion), "unknown key \"%s\"", key);
 	else
+	{
+		dict_set(loader->unknown_keys, key, NONE);
 		loader_warn(loader, "CustomKeyInObjectDeprecation", place,
 		            "unknown key \"%s\" is ignored%s", key, suggestion_aside(&suggestion));
+	}
 }
 
 bool

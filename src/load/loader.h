@@ -14,6 +14,7 @@ typedef struct Loader
 	const Invocation *invocation;
 	Problems *problems;
 	const char *install_path; /* where packages are, with a final slash */
+	Value unknown_keys;       /* those that have been warned about */
 	MemoryContext scratch;    /* emptied after each render */
 } Loader;
 

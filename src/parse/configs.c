@@ -127,7 +127,7 @@ static void
 read_setting(Loader *loader, ResourceType type, Config *config, const char *name, Entry given)
 {
 	const ConfigKey *key = config_find_key(type, name);
-	Value value = value_is_absent(given.value) ? NONE : given.value;
+	Value value = given.value;
 
 	if (config_is_unsupported(name, value))
 	{
@@ -183,9 +183,14 @@ read_config(Loader *loader, ResourceType type, Entry given, Value unrendered, bo
 
 		if (has_folders && is_subfolder(member))
 			continue;
-		if (as_written.kind == VALUE_UNDEFINED)
-			as_written = value_is_absent(member->value) ? NONE : member->value;
-		dict_set(config.unrendered, name, as_written);
+		if (member->value.kind == VALUE_UNDEFINED)
+		{
+			problems_add(loader->problems, given.place, ERRCODE_UNDEFINED_OBJECT,
+			             "If the value is meant as text, put it in quotes.",
+			             "the value of config \"%s\" is undefined", name);
+			continue;
+		}
+		dict_set(config.unrendered, name, as_written.kind != VALUE_UNDEFINED ? as_written : member->value);
 		read_setting(loader, type, &config, canonical_key(name), entry_member(given, member));
 	}
 	return config;

@@ -18,10 +18,12 @@ create_parser(Manifest *manifest, const Invocation *invocation, Problems *proble
 
 	parser->loader.invocation = invocation;
 	parser->loader.problems = problems;
+	parser->loader.unknown_keys = value_dict();
 	parser->loader.scratch =
 	    AllocSetContextCreate(CurrentMemoryContext, "xform parse scratch", ALLOCSET_DEFAULT_SIZES);
 	parser->manifest = manifest;
 	parser->drafts_by_name = value_dict();
+	parser->sources = value_dict();
 	parser->source_overrides = value_dict();
 	parser->measures = value_dict();
 	return parser;

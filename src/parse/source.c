@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "parse/properties.h"
 
 static const char *const threshold_keys[] = {"warn_after", "error_after"};
@@ -17,27 +18,24 @@ typedef struct SourceTable
 	Entry table;
 } SourceTable;
 
-static Value
-override_key(const char *package, const char *source)
+static const char *
+source_key(const char *package, const char *source)
 {
-	return value_pair(value_string(package), value_string(source));
+	return psprintf("%s.%s", package, source);
 }
 
+/* Files the entry as a source of its own package, or as an override of another's. */
 static void
-note_override(const Properties *properties)
+note_source(const Properties *properties)
 {
 	const char *package = entry_text(properties->entry, "overrides");
-	Value overrides = properties->owner->parser->source_overrides;
-	Value key;
+	const Parser *parser = properties->owner->parser;
+	const char *key = source_key(package != NULL ? package : properties->owner->package->name, properties->name);
 
-	if (package == NULL)
-		return;
-	key = override_key(package, properties->name);
-	if (dict_find(overrides, key) != NULL)
-		problems_add(
-		    properties->owner->loader->problems, properties->entry.place, ERRCODE_DUPLICATE_OBJECT,
-		    NULL, "source \"%s\" of package \"%s\" is overridden twice", properties->name, package);
-	dict_put(overrides, key, properties->entry.value);
+	if (package != NULL && dict_get(parser->source_overrides, key).kind != VALUE_UNDEFINED)
+		problems_add(parser->loader.problems, properties->entry.place, ERRCODE_DUPLICATE_OBJECT, NULL,
+		             "source \"%s\" of package \"%s\" is overridden twice", properties->name, package);
+	dict_set(package != NULL ? parser->source_overrides : parser->sources, key, properties->entry.value);
 }
 
 /* Each key of the override replaces the original's, and is cited at the original's line. */
@@ -57,6 +55,7 @@ table_named(Value source, const char *name)
 {
 	Value tables = dict_get(source, "tables");
 
+	CHECK_FOR_INTERRUPTS();
 	list_each(table, tables)
 		if (strcmp(dict_get_string(*table, "name"), name) == 0)
 			return *table;
@@ -255,7 +254,7 @@ check_merged_settings(Loader *loader, Entry holder)
 			continue;
 		setting.value =
 		    entry_conform(loader, setting, &config_find_key(RESOURCE_SOURCE, keys[i])->field);
-		dict_set(config.value, keys[i], setting.value);
+		entry_put(config.value, keys[i], setting);
 	}
 }
 
@@ -267,17 +266,14 @@ prepare_source(const Properties *properties)
 	check_merged_settings(properties->owner->loader, properties->entry);
 	for (int i = 0; i < list_count(tables.value); i++)
 		check_merged_settings(properties->owner->loader, entry_at(tables, i));
-	note_override(properties);
+	note_source(properties);
 }
 
 static void
 read_source(const Properties *properties)
 {
 	Entry tables = entry_get(properties->entry, "tables");
-	const DictEntry *found =
-	    dict_find(properties->owner->parser->source_overrides,
-	              override_key(properties->owner->package->name, properties->name));
-	Value override = found != NULL ? found->value : UNDEFINED;
+	Value override = dict_get(properties->owner->parser->source_overrides, source_key(properties->owner->package->name, properties->name));
 	SourceTable entry = {properties, overridden(properties->entry, override)};
 
 	if (entry_text(properties->entry, "overrides") != NULL)
@@ -288,6 +284,34 @@ read_source(const Properties *properties)
 
 		entry.table = overridden(table, table_named(override, entry_text(table, "name")));
 		read_table(&entry);
+	}
+}
+
+/* An override of something that is not there would otherwise do nothing, in silence. */
+static void
+check_override(const Properties *properties)
+{
+	const char *package = entry_text(properties->entry, "overrides");
+	Entry tables = entry_get(properties->entry, "tables");
+	Loader *loader = properties->owner->loader;
+	Value original;
+
+	if (package == NULL)
+		return;
+	original = dict_get(properties->owner->parser->sources, source_key(package, properties->name));
+	if (original.kind == VALUE_UNDEFINED)
+	{
+		loader_warn(loader, "UnusedTables", properties->entry.place,
+		            "package \"%s\" has no source \"%s\" to override", package, properties->name);
+		return;
+	}
+	for (int i = 0; i < list_count(tables.value); i++)
+	{
+		Entry table = entry_at(tables, i);
+
+		if (table_named(original, entry_text(table, "name")).kind == VALUE_UNDEFINED)
+			loader_warn(loader, "UnusedTables", table.place, "source \"%s\" has no table \"%s\" to override",
+			            properties->name, entry_text(table, "name"));
 	}
 }
 
@@ -330,5 +354,5 @@ static const char *const late_keys[] = {"tests", "data_tests", "description", "l
 
 const Section source_section = {"sources",
                                 source_fields,
-                                {[PASS_FIRST] = prepare_source, [PASS_MAIN] = read_source},
+                                {[PASS_FIRST] = prepare_source, [PASS_MAIN] = read_source, [PASS_LAST] = check_override},
                                 late_keys};
