@@ -46,15 +46,29 @@ typedef struct ColumnEdge
 
 typedef struct Inspection
 {
-	List *findings;     /* in graph order */
-	List *edges;        /* of ColumnEdge, likewise; NIL unless lineage was asked for */
-	TupleDesc *columns; /* that each node would have, by its index; NULL where unknown */
+	List *findings;            /* in graph order */
+	List *edges;               /* of ColumnEdge, likewise; NIL unless lineage was asked for */
+	TupleDesc *columns;        /* that each node would have, by its index; NULL where unknown */
+	const char **compiled_sql; /* likewise, but only with lineage */
 } Inspection;
 
 /*
- * Analyses the task's selected nodes; only its manifest, invocation and selection are used.  Needs a
- * transaction, and changes nothing.  Mistakes in the project become findings, and do not raise.
+ * Analyses the task's selected nodes; only its manifest, invocation and selection are used.  Needs
+ * a transaction, and changes nothing.  Mistakes in the project become findings, and do not raise.
  */
 extern Inspection check_project(const NodeTask *task, bool with_lineage);
+
+/* "orders", "orders.v2", or "raw.orders" for a source. */
+extern const char *lineage_name_of(const Resource *node);
+
+typedef struct ColumnUse
+{
+	const Resource *node;
+	const char *column; /* NULL if it is the node's choice of rows, or a test or an exposure */
+} ColumnUse;
+
+/* All that depends on the column, as a list of ColumnUse in graph order. */
+extern List *lineage_downstream(const Inspection *inspection, const Resource *node,
+                                const char *column);
 
 #endif
