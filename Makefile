@@ -6,11 +6,12 @@ DATA = $(wildcard xform--*.sql)
 PG_CONFIG ?= pg_config
 
 MACRO_FILES := $(sort $(shell find src/macros -name '*.sql'))
-EMBEDDED_MACROS = src/macros/embedded.c
-SOURCES := $(sort $(filter-out src/cli/% $(EMBEDDED_MACROS),$(shell find src -name '*.c')))
-OBJS = $(SOURCES:.c=.o) $(EMBEDDED_MACROS:.c=.o)
+PAGE_FILES := $(sort $(wildcard $(addprefix src/report/page/*.,css html js)))
+EMBEDDED = src/macros/embedded.c src/report/page/embedded.c
+SOURCES := $(sort $(filter-out src/cli/% $(EMBEDDED),$(shell find src -name '*.c')))
+OBJS = $(SOURCES:.c=.o) $(EMBEDDED:.c=.o)
 
-LIBRARIES = yaml-0.1 libpcre2-8
+LIBRARIES = yaml-0.1 libpcre2-8 md4c-html
 SHLIB_LINK := $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null)
 SHLIB_EXPORTS = src/exports.txt
 
@@ -30,7 +31,7 @@ TAP_TESTS = 1
 PROVE_TESTS = $(sort $(wildcard test/t/*.pl))
 PROVE_FLAGS = -I test/perl
 
-EXTRA_CLEAN = $(EMBEDDED_MACROS) $(OBJS:.o=.d)
+EXTRA_CLEAN = $(EMBEDDED) $(OBJS:.o=.d)
 
 # Without PGXS only the targets of development.mk work, and they install it.
 PGXS := $(wildcard $(shell $(PG_CONFIG) --pgxs 2>/dev/null))
@@ -39,8 +40,11 @@ all install:
 	$(error PostgreSQL's server development files are missing; see test/install-packages)
 endif
 include $(PGXS) test/development.mk
--include $(OBJS:.o=.d)
+-include src/cli/client.mk $(OBJS:.o=.d)
 
 # The folders are prerequisites so that removing a file is noticed.
-$(EMBEDDED_MACROS): src/macros/embed.sh $(MACRO_FILES) $(sort $(dir $(MACRO_FILES)))
-	cd src/macros && ./embed.sh $(MACRO_FILES:src/macros/%=%) > $(@F)
+src/macros/embedded.c: src/embed.sh $(MACRO_FILES) $(sort $(dir $(MACRO_FILES)))
+	$< bundled_macro_files $(@D) $(MACRO_FILES) > $@
+
+src/report/page/embedded.c: src/embed.sh $(PAGE_FILES)
+	$< docs_page_files $(@D) $(PAGE_FILES) > $@
