@@ -13,11 +13,12 @@ test:
 
 # PostgreSQL's own defaults, but for room to cache the data.
 BENCH_SETTINGS = fsync=on max_worker_processes=8 shared_buffers=2GB
+PEERS = $(if $(DBT),--dbt '$(DBT)',--dbt .cache/peers/bin/dbt --sqlmesh .cache/peers/bin/sqlmesh)
 
 bench:
 	@test/install-packages bench
-	@$(if $(DBT),,test/virtualenv dbt test/bench/requirements.txt)
-	@+test/cluster with $(BENCH_SETTINGS) test/benchmark.py --dbt '$(or $(DBT),.cache/dbt/bin/dbt)' \
+	@$(if $(DBT),,test/virtualenv peers test/bench/requirements.txt)
+	@+test/cluster with $(BENCH_SETTINGS) test/benchmark.py $(PEERS) \
 		$(SCALE:%=--scale %) $(ROUNDS:%=--rounds %) $(B)
 
 lint format:

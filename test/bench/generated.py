@@ -44,7 +44,7 @@ def write_small_models(folder: Path, count: int) -> None:
     width = max(count // LAYERS, 1)
     tables = "".join(f"      - name: feed_{feed}\n" for feed in range(SOURCE_TABLES))
     files = {
-        "dbt_project.yml": "name: small_models\nprofile: bench\n",
+        "dbt_project.yml": "name: small_models\nprofile: scratch\n",
         "macros/rounded.sql": ROUNDING_MACRO,
         "models/sources.yml": f"sources:\n  - name: raw\n    tables:\n{tables}",
     }
@@ -75,7 +75,7 @@ def write_seed(folder: Path, rows: int) -> None:
         for n in range(1, rows + 1)
     )
     files = {
-        "dbt_project.yml": "name: seed\nprofile: bench\n",
+        "dbt_project.yml": "name: seed\nprofile: scratch\n",
         "seeds/addresses.csv": "id,address,rent,moved_in,is_furnished\n" + "".join(lines),
     }
     write_files(folder, files)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import partial
 from math import ceil
 from pathlib import Path
 
@@ -11,8 +12,8 @@ from bench.generated import SOURCE_TABLES, write_seed, write_small_models
 HERE = Path(__file__).resolve().parent
 LARKSPUR = HERE.parents[1] / "docs/examples/larkspur"
 
-# Neither engine writes to these, so they need no comparing.
-SOURCE_SCHEMAS = ("raw", "truth", "world")
+# The sources, and what SQLMesh keeps behind its views.
+UNCOMPARED_SCHEMAS = ("raw", "truth", "world", "sqlmesh", "sqlmesh__analytics")
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Workload:
     command: str
     goal: float | None = None  # dbt's time over xform's, at scale 1
     changes: Sequence[str] = ("",)
+    edit: str | None = None  # a file of the project to add a line to first
+    reader: str | None = None  # a query to repeat meanwhile; its longest time is then the figure
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class Suite:
     project: Path
     setup: str
     workloads: list[Workload]
+    through_client: bool = False
+    with_sqlmesh: bool = False  # for the first workload
 
 
 def script(path: Path, **variables: float) -> str:
@@ -50,7 +55,21 @@ def small_models(scale: float, scratch: Path) -> Suite:
             Workload("every input changed", "build", 20, [change]),
             Workload("nothing changed", "build", 80),
         ],
+        with_sqlmesh=True,
     )
+
+
+def editing(scale: float, scratch: Path) -> Suite:
+    workloads = [
+        Workload("one model and its ancestors", "build --select +model_3_0"),
+        Workload(
+            "edit and build it",
+            "build --select model_3_0",
+            30,
+            edit="models/layer_3/model_3_0.sql",
+        ),
+    ]
+    return Suite(scratch, small_models(scale, scratch).setup, workloads, through_client=True)
 
 
 def star(scale: float, _scratch: Path) -> Suite:
@@ -63,6 +82,7 @@ def star(scale: float, _scratch: Path) -> Suite:
             Workload("nothing changed", "build", 10),
             Workload("full refresh, no tests", "run --full-refresh", 2),
         ],
+        with_sqlmesh=True,
     )
 
 
@@ -90,6 +110,33 @@ def snapshots(scale: float, _scratch: Path) -> Suite:
         HERE / "snapshots",
         script(HERE / "snapshots/setup.sql", rows=ceil(1_000_000 * scale)),
         [Workload("first run", "snapshot", 2), Workload("1% changed", "snapshot", 3, [change])],
+    )
+
+
+def readers(scale: float, _scratch: Path) -> Suite:
+    changes = ["UPDATE raw.accounts SET balance = balance + 1 WHERE id = 1"] * 5
+    lookup = "SELECT balance FROM analytics.accounts WHERE id = 2"
+    return Suite(
+        HERE / "readers",
+        script(HERE / "snapshots/setup.sql", rows=ceil(1_000_000 * scale)),
+        [
+            Workload("first build", "run"),
+            Workload("longest read in 5 rebuilds", "run", changes=changes, reader=lookup),
+        ],
+    )
+
+
+def partitions(days: int, goal: float | None, scale: float, _scratch: Path) -> Suite:
+    """Days are of one size, so only the rest of the table grows with their number."""
+    change = "UPDATE raw.events SET amount = amount + 1 WHERE happened_on = '2026-01-15'"
+    one_day = "run --event-time-start 2026-01-15 --event-time-end 2026-01-16"
+    return Suite(
+        HERE / "partitions",
+        script(HERE / "partitions/setup.sql", days=days, rows_a_day=ceil(100_000 * scale)),
+        [
+            Workload("first build", "run --vars '{strategy: append}'"),
+            Workload("replace one day", one_day, goal, [change]),
+        ],
     )
 
 
@@ -122,9 +169,13 @@ def larkspur_history(scale: float, _scratch: Path) -> Suite:
 
 SUITES: dict[str, Callable[[float, Path], Suite]] = {
     "models": small_models,
+    "editing": editing,
     "star": star,
     "incremental": incremental,
     "snapshots": snapshots,
+    "readers": readers,
+    "partitions-3m": partial(partitions, 30, None),
+    "partitions-30m": partial(partitions, 300, 5),
     "seed": seed,
     "larkspur": larkspur,
     "history": larkspur_history,

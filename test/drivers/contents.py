@@ -15,7 +15,7 @@ RELATIONS = r"""
               FROM pg_attribute
              WHERE attrelid = pg_class.oid AND attnum > 0 AND NOT attisdropped) AS columns
       FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
-     WHERE relkind IN ('r', 'p', 'v', 'm')
+     WHERE relkind IN ('r', 'p', 'v', 'm') AND NOT relispartition
        AND nspname NOT IN ('information_schema', 'xform') AND nspname NOT LIKE 'pg\_%'
 """
 
@@ -52,14 +52,14 @@ def checksum(database: Database, relation: str, columns: list[str]) -> str:
         return str(error)
 
 
-def fingerprint(
-    database: Database, ignored_schemas: Collection[str]
-) -> dict[str, tuple[Relation, str]]:
-    """Each relation's shape and the checksum of its rows."""
+def fingerprints(database: Database, ignored_schemas: Collection[str]) -> dict[str, str]:
+    """Each relation's columns and the checksum of its rows."""
     found = relations(database, ignored_schemas)
     queries = [
         checksum_query(name, [column for column, _ in relation.columns])
         for name, relation in found.items()
     ]
     checksums = database.run("".join(queries)).splitlines()
-    return dict(zip(found, zip(found.values(), checksums, strict=True), strict=True))
+    return {
+        name: f"{found[name].columns} {rows}" for name, rows in zip(found, checksums, strict=True)
+    }

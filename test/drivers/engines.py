@@ -1,16 +1,17 @@
-"""The two programs that build a project folder in a database, behind one interface."""
+"""The programs that build a project folder in a database, behind one interface."""
 
 import json
 import os
 import shlex
 import subprocess
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol
 
 from drivers.database import Database, SqlError, literal
 
+PROFILE = "scratch"
 COPY_ESCAPES = str.maketrans({"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"})
 PROJECT_SUFFIXES = {
     ".csv",
@@ -58,7 +59,6 @@ class Outcome:
 
 
 class Engine(Protocol):
-    name: str
     database: Database
 
     def execute(self, command: str) -> Outcome:
@@ -88,8 +88,6 @@ def project_files(folder: Path) -> dict[str, str]:
 
 class Xform:
     """Loads the project by COPY whenever it has changed; that counts in the command's time."""
-
-    name = "xform"
 
     # These commands return rows rather than make a run, so xform_execute does not take them.
     QUERIES = ("ls", "compile", "show", "check")
@@ -169,8 +167,6 @@ def named_arguments(words: list[str]) -> str:
 class Dbt:
     """Keeps its profile, artifacts and logs in a folder outside the project."""
 
-    name = "dbt"
-
     def __init__(
         self, project: Path, database: Database, target: Target, program: Path, scratch: Path
     ) -> None:
@@ -181,7 +177,7 @@ class Dbt:
         self.env = os.environ | target.env
         self.env |= {
             "DBT_LOG_PATH": str(scratch / "logs"),
-            "DBT_PROFILE": "scratch",
+            "DBT_PROFILE": PROFILE,
             "DBT_PROFILES_DIR": str(scratch),
             "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
             "DBT_TARGET_PATH": str(self.artifacts),
@@ -197,19 +193,12 @@ class Dbt:
             "schema": target.schema,
             "threads": target.threads,
         }
-        profiles = {"scratch": {"target": target.name, "outputs": {target.name: output}}}
-        (scratch / "profiles.yml").write_text(json.dumps(profiles))
+        profile = {"target": target.name, "outputs": {target.name: output}}
+        (scratch / "profiles.yml").write_text(json.dumps({PROFILE: profile}))
 
-    def execute(self, command: str) -> Outcome:
-        words = shlex.split(command)
-        if words[0] == "ls":
-            words += ["--quiet", "--output=json", "--output-keys=unique_id"]
-        reports = [self.artifacts / "run_results.json", self.artifacts / "sources.json"]
-        for report in reports:
-            report.unlink(missing_ok=True)
-
+    def call(self, words: list[str]) -> Outcome:
         start = time.perf_counter()
-        dbt = subprocess.run(
+        process = subprocess.run(
             [self.program, *words],
             cwd=self.project,
             env=self.env,
@@ -218,16 +207,41 @@ class Dbt:
             stderr=subprocess.STDOUT,
             check=False,
         )
-        seconds = time.perf_counter() - start
+        return Outcome(process.returncode == 0, process.stdout, [], time.perf_counter() - start)
 
+    def execute(self, command: str) -> Outcome:
+        words = shlex.split(command)
         if words[0] == "ls":
-            lines = [line for line in dbt.stdout.splitlines() if line.startswith("{")]
-            results = listed([json.loads(line)["unique_id"] for line in lines])
-        else:
-            results = [
-                NodeResult.from_row(row)
-                for report in reports
-                if report.exists()
-                for row in json.loads(report.read_text())["results"]
-            ]
-        return Outcome(dbt.returncode == 0, dbt.stdout, results, seconds)
+            outcome = self.call([*words, "--quiet", "--output=json", "--output-keys=unique_id"])
+            lines = [line for line in outcome.output.splitlines() if line.startswith("{")]
+            return replace(outcome, results=listed([json.loads(x)["unique_id"] for x in lines]))
+
+        reports = [self.artifacts / "run_results.json", self.artifacts / "sources.json"]
+        for report in reports:
+            report.unlink(missing_ok=True)
+        outcome = self.call(words)
+        results = [
+            NodeResult.from_row(row)
+            for report in reports
+            if report.exists()
+            for row in json.loads(report.read_text())["results"]
+        ]
+        return replace(outcome, results=results)
+
+
+class Client(Dbt):
+    """xform's own program, which has dbt's command line and writes its artifacts."""
+
+    def __init__(self, project: Path, database: Database, target: Target, scratch: Path) -> None:
+        super().__init__(project, database, target, Path("xform"), scratch)
+        database.run("CREATE EXTENSION xform")
+
+
+class SqlMesh(Dbt):
+    """Makes the first build of a dbt project, whatever the command.  It writes in the project."""
+
+    def execute(self, command: str) -> Outcome:
+        (self.project / "sqlmesh.yaml").write_text("model_defaults: {start: 2026-01-01}\n")
+        self.env["SQLMESH__DISABLE_ANONYMIZED_ANALYTICS"] = "true"
+        self.env["SQLMESH_HOME"] = str(self.artifacts)
+        return self.call(["plan", "--auto-apply", "--no-prompts"])

@@ -1,5 +1,5 @@
 name: incremental
-profile: bench
+profile: scratch
 
 models:
   +materialized: incremental

@@ -1,2 +1,2 @@
 name: snapshots
-profile: bench
+profile: scratch

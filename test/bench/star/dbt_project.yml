@@ -1,5 +1,5 @@
 name: star
-profile: bench
+profile: scratch
 
 models:
   +materialized: table

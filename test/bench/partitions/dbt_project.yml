@@ -1,0 +1,2 @@
+name: partitions
+profile: scratch

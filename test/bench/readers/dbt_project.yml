@@ -1,0 +1,2 @@
+name: readers
+profile: scratch
