@@ -48,7 +48,10 @@
 /* From 16 a query lists its relations again for permission checks. */
 #define query_forget_permissions(query) ((query)->rteperminfos = NIL)
 #else
+#include "access/attmap.h"
+
 #define query_forget_permissions(query) ((void) 0)
+#define build_attrmap_by_name(from, to, missing_ok) build_attrmap_by_name(from, to)
 #define member_can_set_role is_member_of_role
 #define tuplesort_getdatum(state, forward, copy, value, is_null, abbreviation)                     \
 	tuplesort_getdatum(state, forward, value, is_null, abbreviation)

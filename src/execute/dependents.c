@@ -181,7 +181,7 @@ classify_relation(Dependent *dependent, Oid relation)
 	if (relkind == RELKIND_SEQUENCE)
 		return false;
 	if (relkind != RELKIND_INDEX && relkind != RELKIND_PARTITIONED_INDEX)
-		return true;
+		return !get_rel_relispartition(object); /* a partition goes with its table */
 	dependent->kind = DEPENDENT_INDEX;
 	dependent->relation = IndexGetRelation(object, false);
 	if (dependent->relation != relation)

@@ -7,12 +7,19 @@
  */
 #include "postgres.h"
 
+#include "access/relation.h"
+#include "optimizer/plancat.h"
+#include "utils/guc.h"
+#include "utils/rel.h"
+
 #include "common/suggest.h"
 #include "context/column.h"
 #include "context/relation.h"
 #include "context/statement.h"
 #include "execute/incremental.h"
 #include "execute/incremental_index.h"
+#include "execute/partition.h"
+#include "execute/partition_scheme.h"
 #include "execute/publish.h"
 #include "execute/schema_change.h"
 #include "manifest/config.h"
@@ -23,20 +30,33 @@
 /* Below this share of new rows, the table's statistics still serve. */
 #define ANALYZE_FRACTION 0.1
 
+/* A table this many times larger than a batch may be worth searching a row at a time. */
+#define LOOPS_PAY_FROM_RATIO 100
+
 typedef struct Strategy
 {
 	const char *name;
-	const char *required;   /* a config that it cannot do without, or NULL */
-	const char *lookups[3]; /* the configs that name the columns by which it finds stored rows */
+	const char *required; /* a config that it cannot do without, or NULL */
+	bool finds_keys;
+	bool finds_period;
+
+	/* If it can swap partitions: the macro that says which rows go, and those that it stands for.
+	 */
+	const char *replaced_rows;
+	const char *stands_for[4];
 } Strategy;
 
 static const Strategy strategies[] = {
-    {"default", NULL, {"unique_key"}},
+    {"default", .finds_keys = true},
     {"append"},
-    {"merge", NULL, {"unique_key"}},
-    {"delete+insert", NULL, {"unique_key"}},
-    {"insert_overwrite", "partition_by"},
-    {"microbatch", "event_time", {"event_time", "unique_key"}},
+    {"merge", .finds_keys = true},
+    {"delete+insert", .finds_keys = true},
+    {"insert_overwrite", "partition_by", .replaced_rows = "xform_row_is_overwritten",
+     .stands_for = {"get_incremental_insert_overwrite_sql", "get_insert_overwrite_merge_sql",
+                    "get_insert_into_sql"}},
+    {"microbatch", "event_time", .finds_keys = true, .finds_period = true,
+     .replaced_rows = "xform_row_is_in_batch",
+     .stands_for = {"get_incremental_microbatch_sql", "get_insert_into_sql"}},
     {NULL}, /* one of the project's own */
 };
 
@@ -109,6 +129,11 @@ incremental_check_config(Build *build)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 		        errmsg("incremental strategy \"%s\" needs the config %s", strategy_name(node),
 		               required));
+	if (strcmp(strategy_name(node), "insert_overwrite") == 0 && partition_is_hashed(node))
+		ereport(
+		    ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		    errmsg(
+		        "insert_overwrite cannot replace partitions by hash, which hold unrelated rows"));
 	place_pop(&frame);
 }
 
@@ -184,13 +209,13 @@ setting_or_none(const Resource *node, const char *key)
 	return value_is_true(setting) ? value_copy(setting) : NONE;
 }
 
-static QueryResult
-run_strategy(Build *build, const StagedTable *rows, Value columns)
+/* dbt's arg_dict. */
+static Value
+strategy_arguments(Build *build, const StagedTable *rows, Value columns)
 {
 	const Resource *node = build->node;
 	Value predicates = setting_or_none(node, "predicates");
 	Value arguments = value_dict();
-	SqlText sql = {0};
 
 	if (value_is_absent(predicates))
 		predicates = setting_or_none(node, "incremental_predicates");
@@ -199,16 +224,77 @@ run_strategy(Build *build, const StagedTable *rows, Value columns)
 	dict_set(arguments, "unique_key", setting_or_none(node, "unique_key"));
 	dict_set(arguments, "dest_columns", columns);
 	dict_set(arguments, "incremental_predicates", predicates);
+	if (strcmp(strategy_name(node), "insert_overwrite") == 0)
+		dict_set(arguments, "xform_partitions", value_string(partition_condition(build, rows)));
+	return arguments;
+}
 
-	sql.text = value_to_cstring(build_call_macro(build, strategy_macro_name(node), 1, arguments));
-	return statement_run(build->context, &sql, QUERY_FETCH_NONE);
+static QueryResult
+run_macro_sql(Build *build, const char *macro, const StagedTable *rows, Value arguments)
+{
+	SqlText sql = {value_to_cstring(build_call_macro(build, macro, 1, arguments))};
+	double stored_rows = relation_class(build->relation)->reltuples;
+	QueryResult outcome;
+	int settings;
+
+	if (find_strategy(build->node)->name == NULL ||
+	    stored_rows > (double) rows->row_count * LOOPS_PAY_FROM_RATIO)
+		return statement_run(build->context, &sql, QUERY_FETCH_NONE);
+
+	/* The planner takes the range of the batch's keys to be narrow, and may expect no rows in it.
+	 */
+	settings = setting_override("enable_nestloop", "off");
+	outcome = statement_run(build->context, &sql, QUERY_FETCH_NONE);
+	AtEOXact_GUC(true, settings);
+	return outcome;
+}
+
+/* The leaves that the strategy would replace whole, or NIL if it has to run as SQL. */
+static List *
+leaves_to_swap(Build *build, const Strategy *strategy, const StagedTable *rows, Value arguments)
+{
+	if (build->relkind != RELKIND_PARTITIONED_TABLE || strategy->replaced_rows == NULL ||
+	    build_overrides(build, strategy->stands_for))
+		return NIL;
+	return partition_find_replaceable(
+	    build, rows,
+	    value_to_cstring(build_call_macro(build, strategy->replaced_rows, 1, arguments)));
+}
+
+static QueryResult
+run_strategy(Build *build, const StagedTable *rows, Value arguments)
+{
+	const Strategy *strategy = find_strategy(build->node);
+	List *leaves = leaves_to_swap(build, strategy, rows, arguments);
+
+	if (strategy->finds_keys)
+		incremental_index_key(build, rows);
+	if (leaves == NIL)
+	{
+		if (strategy->finds_period)
+			incremental_index_period(build, rows);
+		return run_macro_sql(build, strategy_macro_name(build->node), rows, arguments);
+	}
+
+	if (strategy->finds_keys)
+		run_macro_sql(build, "xform_delete_moved_rows_sql", rows, arguments);
+	partition_replace(build, rows, leaves);
+	return (QueryResult){.command = "INSERT", .row_count = rows->row_count};
 }
 
 void
 incremental_analyze_if_grown(Oid relid, int64 new_rows)
 {
-	if ((double) new_rows > relation_class(relid)->reltuples * ANALYZE_FRACTION)
-		stage_analyze(relid);
+	Relation table = relation_open(relid, AccessShareLock);
+	double analyzed_rows = table->rd_rel->reltuples;
+	double present_rows;
+	double visible_share;
+	BlockNumber pages;
+
+	estimate_rel_size(table, NULL, &pages, &present_rows, &visible_share);
+	relation_close(table, NoLock);
+	if ((double) new_rows > analyzed_rows * ANALYZE_FRACTION || present_rows > 2 * analyzed_rows)
+		partition_analyze_only(relid);
 }
 
 void
@@ -218,9 +304,8 @@ incremental_extend(Build *build, const RowSource *source)
 	Value columns = fit_table(build, &rows);
 	QueryResult outcome;
 
-	for (const char *const *key = find_strategy(build->node)->lookups; *key != NULL; key++)
-		incremental_index_offer(build, dict_get(build->node->config, *key), &rows);
-	outcome = run_strategy(build, &rows, columns);
+	partition_prepare(build, &rows);
+	outcome = run_strategy(build, &rows, strategy_arguments(build, &rows, columns));
 	build->result->rows_affected = outcome.row_count;
 	build->result->message = outcome.row_count < 0
 	                             ? outcome.command

@@ -25,8 +25,9 @@
 /* A smaller table is read in a few milliseconds. */
 #define FEWEST_STORED_ROWS 100000
 
-/* Finding a row by an index, and adding one to it, costs about as much as scanning this many. */
-#define ROWS_SCANNED_PER_LOOKUP 50
+/* How many times larger than its batches a table is when the planner starts to use the index. */
+#define SIZE_RATIO_FOR_KEYS 500
+#define SIZE_RATIO_FOR_PERIODS 20
 
 static const char *const has_repeats_sql =
     "SELECT FROM %s GROUP BY %s HAVING pg_catalog.count(*) > 1 LIMIT 1";
@@ -91,12 +92,10 @@ index_serves(Relation index, const List *key, int wanted)
 }
 
 static bool
-needs_index(Oid relid, const List *key, int wanted, int64 batch_rows)
+needs_index(Oid relid, const List *key, int wanted, double fewest_rows)
 {
 	Relation table = relation_open(relid, AccessShareLock);
-	double stored_rows = table->rd_rel->reltuples;
-	bool needed = stored_rows >= FEWEST_STORED_ROWS &&
-	              stored_rows >= (double) batch_rows * ROWS_SCANNED_PER_LOOKUP &&
+	bool needed = table->rd_rel->reltuples >= Max(fewest_rows, FEWEST_STORED_ROWS) &&
 	              has_privs_of_role(GetUserId(), table->rd_rel->relowner);
 	ListCell *cell;
 
@@ -137,20 +136,23 @@ suits_hash_index(Oid table, int column, const StagedTable *batch)
 	               .row_count == 0;
 }
 
-void
-incremental_index_offer(Build *build, Value key, const StagedTable *batch)
+static void
+offer_index(Build *build, const char *config, const StagedTable *batch, double size_ratio)
 {
+	Value key = dict_get(build->node->config, config);
 	Oid table = build->relation;
 	List *columns = value_is_true(key) ? key_columns(table, key) : NIL;
 	List *indexed = columns_fit_for_btree(table, columns);
 	bool hashed = indexed == NIL;
 	const char *name;
 
-	if (columns == NIL || batch->row_count == 0)
+	/* A partitioned table is searched a few partitions at a time. */
+	if (columns == NIL || batch->row_count == 0 || build->relkind != RELKIND_RELATION)
 		return;
 	if (hashed)
 		indexed = list_copy_head(columns, 1);
-	if (!needs_index(table, columns, list_length(indexed), batch->row_count) ||
+	if (!needs_index(table, columns, list_length(indexed),
+	                 size_ratio * (double) batch->row_count) ||
 	    (hashed && !suits_hash_index(table, linitial_int(indexed), batch)))
 		return;
 
@@ -163,4 +165,16 @@ incremental_index_offer(Build *build, Value key, const StagedTable *batch)
 	        build_relation_name(build), hashed ? "hash" : "btree",
 	        list_column_names(table, indexed));
 	made_end_hooks(build);
+}
+
+void
+incremental_index_key(Build *build, const StagedTable *batch)
+{
+	offer_index(build, "unique_key", batch, SIZE_RATIO_FOR_KEYS);
+}
+
+void
+incremental_index_period(Build *build, const StagedTable *batch)
+{
+	offer_index(build, "event_time", batch, SIZE_RATIO_FOR_PERIODS);
 }

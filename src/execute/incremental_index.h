@@ -8,9 +8,10 @@
 #include "execute/stage.h"
 
 /*
- * Indexes the node's table on the key, a config's name or list of names, if that will pay for
- * batches like this one and no index serves already.  A key of expressions is left alone.
+ * These index the node's table on its unique_key, or its event_time, if that will pay for batches
+ * like this one and no index serves already.  A config that is an expression is left alone.
  */
-extern void incremental_index_offer(Build *build, Value key, const StagedTable *batch);
+extern void incremental_index_key(Build *build, const StagedTable *batch);
+extern void incremental_index_period(Build *build, const StagedTable *batch);
 
 #endif

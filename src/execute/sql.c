@@ -9,6 +9,7 @@
 #include "nodes/makefuncs.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
+#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/ruleutils.h"
@@ -61,6 +62,15 @@ relation_range_var(Oid relation)
 	Form_pg_class class = relation_class(relation);
 
 	return makeRangeVar(get_namespace_name(class->relnamespace), NameStr(class->relname), -1);
+}
+
+int
+setting_override(const char *name, const char *value)
+{
+	int nest_level = NewGUCNestLevel();
+
+	set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+	return nest_level;
 }
 
 char *
@@ -150,4 +160,16 @@ bool
 relation_was_written(Oid relation)
 {
 	return CheckRelationOidLockedByMe(relation, RowExclusiveLock, false);
+}
+
+const char *
+column_list(TupleDesc columns)
+{
+	StringInfoData list;
+
+	initStringInfo(&list);
+	for (int i = 0; i < columns->natts; i++)
+		appendStringInfo(&list, "%s%s", i > 0 ? ", " : "",
+		                 quote_identifier(NameStr(TupleDescAttr(columns, i)->attname)));
+	return list.data;
 }

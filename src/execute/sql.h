@@ -16,6 +16,9 @@ extern QueryResult run_sql(const char *format, ...) pg_attribute_printf(1, 2);
 /* SQL made from a config, for which errors cite that place. */
 extern SqlText sql_at(Place place, const char *text);
 
+/* Changes a setting until AtEOXact_GUC() is given the result, or an error is raised. */
+extern int setting_override(const char *name, const char *value);
+
 /* Schema and name, quoted. */
 extern char *qualified_name(Oid relation);
 extern RangeVar *relation_range_var(Oid relation);
@@ -41,6 +44,9 @@ extern bool column_types_equal(const FormData_pg_attribute *a, const FormData_pg
 
 /* Whether the columns begin with all of the prefix's, by name and type. */
 extern bool columns_begin_with(TupleDesc columns, TupleDesc prefix);
+
+/* Their names, quoted, with commas between. */
+extern const char *column_list(TupleDesc columns);
 
 /* The type as DDL has it, with any COLLATE. */
 extern char *column_type_sql(const FormData_pg_attribute *column);

@@ -18,10 +18,15 @@
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
+#include "utils/guc.h"
 #include "utils/lsyscache.h"
 
 #include "execute/contract.h"
+#include "execute/partition.h"
 #include "execute/stage.h"
+
+/* Enough to choose a join; a full sample takes longer than merging a day of rows. */
+#define SCRATCH_STATISTICS_TARGET "10"
 
 typedef struct TableSpec
 {
@@ -121,12 +126,16 @@ stage_scratch(Build *build, const RowSource *source)
 	    .owner = GetUserId(),
 	    .persistence = RELPERSISTENCE_UNLOGGED};
 	StagedTable table = {.schema = node_schema_name(build->node)};
+	int settings;
 
 	table.relation = create_heap(build, contract_columns(build, source->columns), &spec);
 	table.name = get_rel_name(table.relation);
 	build->scratch = lappend_oid(build->scratch, table.relation);
 	table.row_count = stage_fill(table.relation, source);
+
+	settings = setting_override("default_statistics_target", SCRATCH_STATISTICS_TARGET);
 	stage_analyze(table.relation);
+	AtEOXact_GUC(true, settings);
 	return table;
 }
 
@@ -198,7 +207,10 @@ stage_apply(Oid staged, const SqlText *sql)
 void
 stage_analyze(Oid relation)
 {
-	run_sql("ANALYZE %s", qualified_name(relation));
+	if (get_rel_relkind(relation) == RELKIND_PARTITIONED_TABLE)
+		partition_analyze(relation);
+	else
+		run_sql("ANALYZE %s", qualified_name(relation));
 }
 
 void

@@ -29,6 +29,7 @@
 #include "execute/declarations.h"
 #include "execute/detach.h"
 #include "execute/gates.h"
+#include "execute/partition.h"
 #include "execute/publish.h"
 #include "execute/reshape.h"
 #include "execute/stage.h"
@@ -67,7 +68,8 @@ static const char *const table_macros[] = {"get_create_table_as_sql", "create_ta
 static bool
 is_table(const Build *build)
 {
-	return build->relkind == RELKIND_RELATION || build->relkind == RELKIND_PARTITIONED_TABLE;
+	return build->relkind == RELKIND_RELATION ||
+	       (build->relkind == RELKIND_PARTITIONED_TABLE && partition_is_wanted(build));
 }
 
 static void
@@ -184,18 +186,6 @@ stage_rows(Rebuild *rebuild, const RowSource *source)
 		stage_attachments(rebuild);
 	stage_analyze(rebuild->staged);
 	return row_count;
-}
-
-static const char *
-column_list(TupleDesc columns)
-{
-	StringInfoData list;
-
-	initStringInfo(&list);
-	for (int i = 0; i < columns->natts; i++)
-		appendStringInfo(&list, "%s%s", i > 0 ? ", " : "",
-		                 quote_identifier(NameStr(TupleDescAttr(columns, i)->attname)));
-	return list.data;
 }
 
 /* They would cascade, or refuse, while the table is empty. */
@@ -339,8 +329,8 @@ create_empty_table(Build *build, void *columns)
 	stage_create_table(build, columns);
 }
 
-static int64
-rebuild_table(Build *build, TupleDesc columns, const RowSource *source)
+int64
+table_rebuild(Build *build, TupleDesc columns, const RowSource *source)
 {
 	Rebuild rebuild = {.build = build, .columns = columns, .reshape = {.layout = columns}};
 	int64 row_count;
@@ -411,8 +401,10 @@ table_build(Build *build, const RowSource *source)
 		declarations_apply(build);
 		build->needs_analysis = true;
 	}
+	else if (partition_is_wanted(build))
+		row_count = partition_build(build, columns, source);
 	else if (OidIsValid(build->relation))
-		row_count = rebuild_table(build, columns, source);
+		row_count = table_rebuild(build, columns, source);
 	else
 		row_count = create_table(build, columns, source);
 

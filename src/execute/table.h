@@ -5,7 +5,7 @@
 #ifndef XFORM_EXECUTE_TABLE_H
 #define XFORM_EXECUTE_TABLE_H
 
-#include "execute/build.h"
+#include "execute/stage.h"
 
 extern void table_materialize(Build *build);
 
@@ -14,6 +14,9 @@ extern void table_materialize(Build *build);
  * An older snapshot, such as pg_dump's, would otherwise miss them.
  */
 extern void table_freeze(const Build *build, Oid table);
+
+/* The part of table_build() for a relation that exists.  Returns the row count. */
+extern int64 table_rebuild(Build *build, TupleDesc columns, const RowSource *source);
 
 /* Whether the project has its own CREATE TABLE AS, which then sees to the contract too. */
 extern bool table_is_created_by_macro(const Build *build);

@@ -227,10 +227,10 @@ config_near_miss(ResourceType type, const char *name)
 }
 
 bool
-config_is_unsupported(const char *name, Value value)
+config_is_unsupported(ResourceType type, const char *name, Value value)
 {
 	if (strcmp(name, "partition_by") == 0)
-		return !value_is_absent(dict_get(value, "method"));
+		return type != RESOURCE_MODEL && !value_is_absent(dict_get(value, "method"));
 	return !value_is_absent(value) && is_among(name, unsupported_keys, lengthof(unsupported_keys));
 }
 

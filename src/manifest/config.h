@@ -72,7 +72,7 @@ extern const ConfigKey *config_find_key(ResourceType type, const char *name);
 extern const char *config_near_miss(ResourceType type, const char *name);
 
 /* Whether the setting asks for something that xform knows of and cannot do. */
-extern bool config_is_unsupported(const char *name, Value value);
+extern bool config_is_unsupported(ResourceType type, const char *name, Value value);
 
 extern Config config_defaults(ResourceType type);
 

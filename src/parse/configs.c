@@ -129,7 +129,7 @@ read_setting(Loader *loader, ResourceType type, Config *config, const char *name
 	const ConfigKey *key = config_find_key(type, name);
 	Value value = given.value;
 
-	if (config_is_unsupported(name, value))
+	if (config_is_unsupported(type, name, value))
 	{
 		problems_add(loader->problems, given.place, ERRCODE_FEATURE_NOT_SUPPORTED, NULL,
 		             "config \"%s\"%s is not supported", name,

@@ -65,6 +65,25 @@
   {%- endif -%}
 {%- endmacro %}
 
+{#
+  Conditions, none or one, that follow from a stored row's key being in the source, and cost far
+  less than finding out: one part of the key is within the source's range.  They prune partitions
+  too.  The bounds are subqueries because constants beyond the statistics would promise no rows.
+#}
+{% macro xform_key_range(source, keys, nullable) %}
+  {% set partition_by = config.get('partition_by') %}
+  {% set partitioned_on = partition_by.field if partition_by is mapping and partition_by.method == 'range' %}
+  {% set columns = xform_source_columns(source) | selectattr('name', 'in', keys) | rejectattr('name', 'in', nullable) | list %}
+  {% set times = ['date', 'timestamp without time zone', 'timestamp with time zone'] %}
+
+  {% for column in columns | selectattr('name', 'eq', partitioned_on) | list
+        + columns | selectattr('dtype', 'in', times) | list
+        + columns | selectattr('dtype', 'in', ['bigint', 'integer']) | list %}
+    {{ return(['DBT_INTERNAL_DEST.{0} between (select min({0}) from {1}) and (select max({0}) from {1})'.format(column.name, source)]) }}
+  {% endfor %}
+  {{ return([]) }}
+{% endmacro %}
+
 {% macro get_merge_unique_key_match(source_unique_key, target_unique_key) %}
   {{ return(adapter.dispatch('get_merge_unique_key_match', 'dbt')(source_unique_key, target_unique_key)) }}
 {% endmacro %}
@@ -74,11 +93,12 @@
 {% endmacro %}
 
 {#
-  A condition under which a row of the table being read has a key that is in the source.  The
+  A condition under which a row of DBT_INTERNAL_DEST has a key that is in the source.  The
   subquery renames the source's columns, so a key that is an expression can be written for both.
 #}
 {% macro xform_key_is_in(source, keys) -%}
   {%- set nullable = xform_nullable_keys(source, keys) -%}
+  {%- for in_range in xform_key_range(source, keys, nullable) %}{{ in_range }} and {% endfor -%}
   exists (
     select
     from (

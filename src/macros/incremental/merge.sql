@@ -120,7 +120,7 @@
 
   merge into {{ target }} as DBT_INTERNAL_DEST
   using {{ source }} as DBT_INTERNAL_SOURCE
-  on {{ xform_all_of(matches + xform_as_list(incremental_predicates)) }}
+  on {{ xform_all_of(matches + xform_key_range(source, keys, nullable) + xform_as_list(incremental_predicates)) }}
   {% if updated -%}
     when matched and {{ xform_row_would_change(source, dest_columns, updated) }} then
       update set {% for name in updated %}{{ name }} = DBT_INTERNAL_SOURCE.{{ name }}{{ ', ' if not loop.last }}{% endfor %}

@@ -1,0 +1,419 @@
+/*
+ * partition.c
+ *		Building partitioned tables, and replacing their partitions whole.
+ *
+ * The rows are staged first, since partitions cannot be made while a parallel query runs.  Each
+ * leaf that changes is then treated as table.c treats a table: its rows go into a twin, and once
+ * all the twins are tested they hand over their storage under one lock.
+ */
+#include "postgres.h"
+
+#include "access/table.h"
+#include "catalog/partition.h"
+#include "catalog/pg_am.h"
+#include "catalog/pg_inherits.h"
+#include "catalog/pg_publication.h"
+#include "commands/vacuum.h"
+#include "storage/lmgr.h"
+#include "utils/builtins.h"
+#include "utils/guc.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/rls.h"
+
+#include "base/compat.h"
+#include "execute/declarations.h"
+#include "execute/partition.h"
+#include "execute/partition_route.h"
+#include "execute/partition_scheme.h"
+#include "execute/publish.h"
+#include "execute/swap.h"
+#include "execute/table.h"
+#include "manifest/config.h"
+
+/* The partition_by with which the table was made. */
+#define SETTING_NOTE "partition_by"
+
+/* Many leaves share the effort of one ANALYZE, but none gets less than this target. */
+#define LEAST_STATISTICS_TARGET 10
+
+static const char *const leaves_sql =
+    "SELECT DISTINCT tableoid::pg_catalog.int8 FROM %s AS dbt_internal_dest WHERE %s";
+
+static const char *const survivor_sql =
+    "SELECT FROM %s AS dbt_internal_dest WHERE (%s\n) IS NOT TRUE LIMIT 1";
+
+static bool
+is_configured(const Build *build)
+{
+	return build->relkind == RELKIND_PARTITIONED_TABLE &&
+	       !value_is_absent(dict_get(build->notes, SETTING_NOTE));
+}
+
+static bool
+is_by_hand(const Build *build)
+{
+	return build->relkind == RELKIND_PARTITIONED_TABLE && !is_configured(build);
+}
+
+bool
+partition_is_wanted(const Build *build)
+{
+	return is_by_hand(build) || !value_is_absent(partition_setting(build->node));
+}
+
+void
+partition_analyze_only(Oid table)
+{
+	VacuumParams options = {.options = VACOPT_ANALYZE, .log_min_duration = -1};
+
+	analyze_rel(table, NULL, &options, NIL, true, NULL);
+	CommandCounterIncrement();
+}
+
+static void
+analyze_leaves(const List *leaves)
+{
+	int target =
+	    Max(default_statistics_target / Max(list_length(leaves), 1), LEAST_STATISTICS_TARGET);
+	int settings = setting_override("default_statistics_target", psprintf("%d", target));
+	ListCell *cell;
+
+	foreach(cell, leaves)
+		partition_analyze_only(lfirst_oid(cell));
+	AtEOXact_GUC(true, settings);
+}
+
+static List *
+leaves_of(Oid table)
+{
+	List *leaves = NIL;
+	ListCell *cell;
+
+	foreach(cell, find_all_inheritors(table, NoLock, NULL))
+	{
+		if (get_rel_relkind(lfirst_oid(cell)) != RELKIND_PARTITIONED_TABLE)
+			leaves = lappend_oid(leaves, lfirst_oid(cell));
+	}
+	return leaves;
+}
+
+void
+partition_analyze(Oid table)
+{
+	analyze_leaves(leaves_of(table));
+	partition_analyze_only(table);
+}
+
+/* Whether nothing but readers would notice that its rows have been swapped. */
+static bool
+is_unobserved(const Build *build, Oid relid)
+{
+	Relation table = table_open(relid, ShareUpdateExclusiveLock);
+	const TupleConstr *constraints = RelationGetDescr(table)->constr;
+	PublicationDesc publications;
+	const PublicationActions *sent = &publications.pubactions;
+	bool is_plain =
+	    relid == build->relation || (table->rd_rel->relam == HEAP_TABLE_AM_OID &&
+	                                 table->rd_rel->relpersistence == stage_persistence(build));
+
+	RelationBuildPublicationDesc(table, &publications);
+	is_plain = is_plain && table->trigdesc == NULL && table->rd_rules == NULL && !sent->pubinsert &&
+	           !sent->pubdelete && !(constraints != NULL && constraints->has_generated_stored);
+	table_close(table, NoLock);
+	return is_plain && object_ownercheck(RelationRelationId, relid, GetUserId()) &&
+	       check_enable_rls(relid, InvalidOid, false) != RLS_ENABLED;
+}
+
+static bool
+can_swap(const Build *build, const List *leaves)
+{
+	ListCell *cell;
+
+	foreach(cell, leaves)
+	{
+		if (!is_unobserved(build, lfirst_oid(cell)))
+			return false;
+	}
+	return is_unobserved(build, build->relation);
+}
+
+/* The swap checks nothing, so the twin gets the leaf's constraints as well as its indexes. */
+static void
+copy_attachments(Oid leaf, Oid twin)
+{
+	ListCell *cell;
+
+	foreach(cell, dependents_of(leaf))
+	{
+		const Dependent *dependent = lfirst(cell);
+
+		if (dependent->kind == DEPENDENT_NOT_NULL || dependent->kind == DEPENDENT_CONSTRAINT ||
+		    dependent->kind == DEPENDENT_INDEX)
+			stage_apply(twin, &(SqlText){.text = dependent_creation(dependent)});
+	}
+}
+
+/* Runs the gates on a view of the twins and of the leaves that stay as they are. */
+static void
+preview(Build *build, const List *leaves, const List *twins)
+{
+	const char *name = stage_name(node_table_name(build->node));
+	const char *columns = column_list(partition_live_columns(build->relation));
+	List *parts = list_concat(list_difference_oid(leaves_of(build->relation), leaves), twins);
+	StringInfoData query;
+	ListCell *cell;
+	Oid view;
+
+	initStringInfo(&query);
+	foreach(cell, parts)
+		appendStringInfo(&query, "%sSELECT %s FROM %s", query.len > 0 ? " UNION ALL " : "", columns,
+		                 qualified_name(lfirst_oid(cell)));
+	run_sql("CREATE VIEW %s AS %s", quote_qualified_identifier(node_schema_name(build->node), name),
+	        query.data);
+
+	view = query_find_relation(node_schema_name(build->node), name);
+	gates_preview(build, view);
+	stage_drop(view);
+}
+
+/* Returns the twins, tested, with the leaves locked for the swap. */
+static List *
+stage_leaves(Build *build, const StagedTable *rows, const List *leaves)
+{
+	List *twins = NIL;
+	const ListCell *leaf;
+	const ListCell *twin;
+
+	partition_check_lock_space(2 * list_length(leaves));
+	foreach(leaf, leaves)
+		twins = lappend_oid(twins, stage_create_twin(build, lfirst_oid(leaf),
+		                                             relation_layout(lfirst_oid(leaf)),
+		                                             stage_persistence(build)));
+	partition_route_rows(build->relation, rows, leaves, twins);
+	forboth(leaf, leaves, twin, twins)
+		copy_attachments(lfirst_oid(leaf), lfirst_oid(twin));
+	analyze_leaves(twins);
+	if (build->gates != NIL && leaves != NIL)
+		preview(build, leaves, twins);
+
+	/* The table too, or a reader could plan before the swap and miss a new partition. */
+	publish_lock_relations(build, lcons_oid(build->relation, list_copy(leaves)));
+	return twins;
+}
+
+static void
+swap_leaves(const List *leaves, const List *twins)
+{
+	const ListCell *leaf;
+	const ListCell *twin;
+
+	forboth(leaf, leaves, twin, twins)
+		swap_publish(lfirst_oid(leaf), lfirst_oid(twin));
+}
+
+static List *
+leaves_with_rows(const Build *build, const char *condition)
+{
+	SqlText sql = {psprintf(leaves_sql, build_relation_name(build), condition)};
+	Value found = query_fetch(&sql).rows;
+	List *leaves = NIL;
+
+	list_each(row, found)
+		leaves = lappend_oid(leaves, (Oid) list_items(*row)[0].integer);
+	return leaves;
+}
+
+static bool
+has_all_columns(Oid table, const StagedTable *rows)
+{
+	TupleDesc columns = partition_live_columns(table);
+
+	for (int i = 0; i < columns->natts; i++)
+	{
+		if (get_attnum(rows->relation, NameStr(TupleDescAttr(columns, i)->attname)) ==
+		    InvalidAttrNumber)
+			return false;
+	}
+	return true;
+}
+
+List *
+partition_find_replaceable(Build *build, const StagedTable *rows, const char *condition)
+{
+	List *leaves;
+	ListCell *cell;
+
+	if (!has_all_columns(build->relation, rows) || !can_swap(build, NIL))
+		return NIL;
+
+	/* Other writers wait from here on: a row that one added to a leaf would be lost with it. */
+	LockRelationOid(build->relation, ShareRowExclusiveLock);
+	leaves = list_concat_unique_oid(partition_route_leaves(build->relation, rows),
+	                                leaves_with_rows(build, condition));
+	if (!can_swap(build, leaves))
+		return NIL;
+	foreach(cell, leaves)
+	{
+		LockRelationOid(lfirst_oid(cell), ShareRowExclusiveLock);
+		if (run_sql(survivor_sql, qualified_name(lfirst_oid(cell)), condition).row_count > 0)
+			return NIL;
+	}
+	return leaves;
+}
+
+void
+partition_replace(Build *build, const StagedTable *rows, const List *leaves)
+{
+	swap_leaves(leaves, stage_leaves(build, rows, leaves));
+}
+
+static Value
+setting_built_with(const Build *build)
+{
+	return is_configured(build) ? dict_get(build->notes, SETTING_NOTE) : UNDEFINED;
+}
+
+/* A table partitioned by hand gets partitions only from a config that fits it. */
+static bool
+fits_table(const Scheme *scheme, Oid table)
+{
+	Datum key = DirectFunctionCall1(pg_get_partkeydef, ObjectIdGetDatum(table));
+
+	return strcmp(partition_scheme_clause(scheme), TextDatumGetCString(key)) == 0 &&
+	       !OidIsValid(get_default_partition_oid(table));
+}
+
+void
+partition_prepare(Build *build, const StagedTable *rows)
+{
+	Value setting = partition_setting(build->node);
+	const Scheme *scheme;
+
+	if (!is_by_hand(build) && !value_equals(setting, setting_built_with(build)))
+	{
+		invocation_warn(build->task->invocation, "PartitioningChanged",
+		                config_place(build->node, "partition_by"),
+		                "the change to partition_by of model \"%s\" waits for a full refresh",
+		                build->node->name);
+		setting = setting_built_with(build);
+	}
+	if (value_is_absent(setting))
+		return;
+
+	scheme = partition_scheme_read(build->node, setting, relation_layout(rows->relation));
+	if (is_configured(build) || fits_table(scheme, build->relation))
+		partition_scheme_create_missing(build, build->relation,
+		                                partition_scheme_divide(scheme, rows));
+}
+
+const char *
+partition_condition(const Build *build, const StagedTable *rows)
+{
+	Value setting = partition_setting(build->node);
+	const Scheme *scheme;
+	StringInfoData condition;
+	ListCell *cell;
+
+	if (value_is_absent(setting))
+		return NULL;
+	scheme = partition_scheme_read(build->node, setting, relation_layout(rows->relation));
+
+	initStringInfo(&condition);
+	appendStringInfoString(&condition, "false");
+	foreach(cell, partition_scheme_divide(scheme, rows))
+		appendStringInfo(&condition, " OR %s", ((const Partition *) lfirst(cell))->condition);
+	return condition.data;
+}
+
+static void
+take_name(Build *build, void *staged)
+{
+	run_sql("ALTER TABLE %s RENAME TO %s", qualified_name(*(Oid *) staged),
+	        quote_identifier(node_table_name(build->node)));
+}
+
+/* Nobody can see the new table before the commit, so its leaves need no twins. */
+static void
+create_anew(Build *build, const Scheme *scheme, const StagedTable *rows)
+{
+	const char *schema = node_schema_name(build->node);
+	const char *name = stage_name(node_table_name(build->node));
+	List *partitions = partition_scheme_divide(scheme, rows);
+	List *leaves;
+	ListCell *cell;
+	Oid table;
+
+	run_sql("CREATE TABLE %s (LIKE %s) PARTITION BY %s", quote_qualified_identifier(schema, name),
+	        qualified_name(rows->relation), partition_scheme_clause(scheme));
+	table = query_find_relation(schema, name);
+	partition_scheme_create_missing(build, table, partitions);
+	leaves = leaves_of(table);
+	partition_route_rows(table, rows, leaves, leaves);
+	partition_analyze(table);
+	if (OidIsValid(build->relation))
+		gates_preview(build, table);
+
+	relation_replace(build, take_name, &table);
+	foreach(cell, partitions)
+	{
+		const Partition *partition = lfirst(cell);
+
+		run_sql("ALTER TABLE %s RENAME TO %s", qualified_name(partition->created),
+		        quote_identifier(partition_choose_name(table, partition)));
+	}
+	declarations_apply(build);
+	dict_set(build->notes, SETTING_NOTE, value_copy(partition_setting(build->node)));
+}
+
+static void
+swap_all_leaves(Build *build, const StagedTable *rows, const List *leaves)
+{
+	List *twins = stage_leaves(build, rows, leaves);
+	ListCell *cell;
+
+	made_clear(build);
+	swap_leaves(leaves, twins);
+	foreach(cell, is_configured(build) && !partition_is_hashed(build->node) ? leaves : NIL)
+	{
+		if (relation_class(lfirst_oid(cell))->relpages == 0)
+			run_sql("DROP TABLE %s", qualified_name(lfirst_oid(cell)));
+	}
+	declarations_apply(build);
+	build->needs_analysis = true;
+}
+
+static bool
+keeps_definition(Build *build, TupleDesc columns)
+{
+	TupleDesc present = partition_live_columns(build->relation);
+
+	return present->natts == columns->natts && columns_begin_with(present, columns) &&
+	       !declarations_changed(build);
+}
+
+int64
+partition_build(Build *build, TupleDesc columns, const RowSource *source)
+{
+	Value setting = partition_setting(build->node);
+	const Scheme *scheme =
+	    value_is_absent(setting) ? NULL : partition_scheme_read(build->node, setting, columns);
+	bool is_same = build->relkind == RELKIND_PARTITIONED_TABLE && keeps_definition(build, columns);
+	StagedTable rows = stage_scratch(build, source);
+	RowSource staged;
+
+	if (!is_by_hand(build) && !(is_same && value_equals(setting, setting_built_with(build))))
+	{
+		create_anew(build, scheme, &rows);
+		return rows.row_count;
+	}
+
+	partition_prepare(build, &rows);
+	if (is_same && can_swap(build, leaves_of(build->relation)))
+	{
+		swap_all_leaves(build, &rows, leaves_of(build->relation));
+		return rows.row_count;
+	}
+	staged = rows_of_query(&(SqlText){.text = psprintf("TABLE %s", qualified_name(rows.relation))});
+	return table_rebuild(build, columns, &staged);
+}
