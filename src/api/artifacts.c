@@ -6,6 +6,7 @@
 
 #include "funcapi.h"
 #include "utils/builtins.h"
+#include "utils/tuplestore.h"
 
 #include "api/arguments.h"
 #include "run/artifacts.h"
@@ -27,6 +28,7 @@ xform_artifact(PG_FUNCTION_ARGS)
 Datum
 xform_artifacts(PG_FUNCTION_ARGS)
 {
+	const ReturnSetInfo *result = (const ReturnSetInfo *) fcinfo->resultinfo;
 	Options *options = options_from_command_line(
 	    PG_ARGISNULL(1) ? "parse" : text_to_cstring(PG_GETARG_TEXT_PP(1)));
 	Value files = artifacts_make_all(PG_ARGISNULL(0) ? 0 : PG_GETARG_INT64(0),
@@ -35,11 +37,11 @@ xform_artifacts(PG_FUNCTION_ARGS)
 	InitMaterializedSRF(fcinfo, 0);
 	dict_each(file, files)
 	{
-		Value row = value_dict();
+		Datum values[] = {CStringGetTextDatum(file->key.string),
+		                  CStringGetTextDatum(file->value.string)};
+		bool nulls[lengthof(values)] = {false};
 
-		dict_set(row, "path", file->key);
-		dict_set(row, "content", file->value);
-		arguments_return_row(fcinfo, row);
+		tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
 	}
 	return (Datum) 0;
 }

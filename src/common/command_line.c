@@ -52,7 +52,6 @@ static const ForeignFlag foreign_flags[] = {
     {"--use-experimental-parser", PASS_SWITCH},
     {"--use-fast-test-edges", PASS_SWITCH},
     {"--use-v2-parser", PASS_SWITCH},
-    {"--write-json", PASS_SWITCH},
 
     {"--log-file-max-bytes", PASS_VALUE},
     {"--log-format", PASS_VALUE},

@@ -69,6 +69,7 @@ const Option option_table[] = {
     {NAMED(fail_fast, BOOL), ALL, {"--fail-fast", "-x"}},
     {NAMED(quiet, BOOL), ALL, {"--quiet", "-q"}},
     {NAMED(detach, BOOL), RECORDED, {"--detach"}},
+    {NAMED(write_json, BOOL), ALL, {"--write-json"}},
     {NAMED(mode, TEXT), ALL, {"--mode"}, run_modes},
     {NAMED(on_failure, TEXT), ALL, {"--on-failure"}, failure_actions},
     {NULL},

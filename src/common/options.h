@@ -72,6 +72,7 @@ typedef struct Options
 	bool fail_fast;
 	bool quiet;
 	bool detach;
+	bool write_json;        /* the caller will ask for the run's artifacts */
 	const char *mode;       /* "workers" or "inline" */
 	const char *on_failure; /* "raise" or "return" */
 } Options;

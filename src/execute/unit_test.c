@@ -79,7 +79,7 @@ stand_in_for_input(void *arg, const Resource *node)
 	const UnitTest *test = arg;
 	const char *sql = dict_get_string(test->inputs, node->unique_id);
 
-	if (sql == NULL && node != test->model && node->type != RESOURCE_FUNCTION)
+	if (sql == NULL && node != test->model)
 		runtime_raise_with_hint(FAULT_UNDEFINED,
 		                        "List it under \"given\"; \"rows: []\" makes it empty.",
 		                        "unit test \"%s\" gives no rows for %s \"%s\"",

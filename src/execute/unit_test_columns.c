@@ -10,7 +10,7 @@
 #include "access/relation.h"
 #include "catalog/files.h"
 #include "catalog/pg_type.h"
-#include "context/relation.h"
+#include "compile/defer.h"
 #include "context/column.h"
 #include "execute/seed.h"
 #include "execute/unit_test_columns.h"
@@ -43,7 +43,7 @@ static const struct
 static Oid
 trusted_relation(const ColumnFinder *finder, const Resource *node)
 {
-	RelationName name = relation_of_node(node);
+	RelationName name = defer_resolve(&finder->spec, node);
 
 	if (node_is_ephemeral(node) ||
 	    (!finder->trust_relations && node_is_one_of(node, TYPE_BIT(MODEL) | TYPE_BIT(SEED))))

@@ -335,21 +335,8 @@ selector_from_name(const Manifest *manifest, const char *name, IndirectMode mode
 const char *
 selector_default_name(const Manifest *manifest)
 {
-	const char *name = NULL;
-
 	dict_each(entry, manifest->selectors)
-	{
-		PlaceFrame frame;
-
-		if (!value_is_true(dict_get(entry->value, "default")))
-			continue;
-		if (name != NULL)
-		{
-			place_push(&frame, place_of_key(entry->value, "default"), NULL);
-			runtime_raise(FAULT_VALUE, "selectors \"%s\" and \"%s\" are both the default", name,
-			              value_to_cstring(entry->key));
-		}
-		name = value_to_cstring(entry->key);
-	}
-	return name;
+		if (value_is_true(dict_get(entry->value, "default")))
+			return value_to_cstring(entry->key);
+	return NULL;
 }

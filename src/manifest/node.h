@@ -39,6 +39,7 @@ typedef enum ResourceType
 
 /* The types that are files of code or data, and have a relation's names. */
 #define PARSED_TYPES (NODE_SECTION_TYPES | TYPE_BIT(FUNCTION))
+#define CODE_TYPES (PARSED_TYPES & ~TYPE_BIT(SEED))
 
 /* The server has taken the name Node.  Fields are named as in dbt's manifest. */
 typedef struct Resource

@@ -18,7 +18,6 @@
 /* dbt identifies a larger seed by its path alone. */
 #define MAX_HASHED_SEED_BYTES ((size_t) 1024 * 1024)
 
-#define CODE_TYPES (PARSED_TYPES & ~TYPE_BIT(SEED))
 #define SEMANTIC_TYPES (TYPE_BIT(METRIC) | TYPE_BIT(SEMANTIC_MODEL) | TYPE_BIT(SAVED_QUERY))
 
 /* Fields that nodes of these types have.  Any that is named in from_config comes from there. */

@@ -8,6 +8,9 @@
 #include "manifest/invocation.h"
 #include "manifest/manifest.h"
 
+/* manifest.json, less the compiled SQL. */
+typedef struct ManifestDraft ManifestDraft;
+
 /* What the artifacts describe. */
 typedef struct Subject
 {
@@ -16,8 +19,11 @@ typedef struct Subject
 	Value run;      /* as catalog/past.h has it, or undefined */
 	Value results;  /* likewise */
 	Value compiled; /* SQL by unique id */
+
+	const ManifestDraft *draft; /* if it was made beforehand */
 } Subject;
 
+extern ManifestDraft *artifact_draft_manifest(const Subject *subject);
 extern char *artifact_manifest(const Subject *subject);
 extern char *artifact_catalog(const Subject *subject);
 

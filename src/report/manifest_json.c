@@ -15,6 +15,13 @@
 
 #define MD5_HEX_SIZE 33
 
+struct ManifestDraft
+{
+	StringInfoData text;
+	int *node_ends;        /* by index, the offset of each node's closing brace */
+	MemoryContext scratch; /* current while a member is made */
+};
+
 static const struct
 {
 	const char *name;
@@ -30,9 +37,13 @@ static const struct
     {"functions", TYPE_BIT(FUNCTION)},
 };
 
-/* Templates see these, but dbt does not write them. */
-static const char *const unwritten_fields[] = {"batch", "defer_function", "defer_relation",
-                                               "unrendered_config_call_dict", "config_call_dict"};
+/* Templates see these, but dbt does not write them; compiled_path is added to the draft later. */
+static const char *const unwritten_fields[] = {"batch",
+                                               "compiled_path",
+                                               "defer_function",
+                                               "defer_relation",
+                                               "unrendered_config_call_dict",
+                                               "config_call_dict"};
 
 char *
 artifact_compiled_path(const Resource *node)
@@ -55,24 +66,14 @@ artifact_compiled_path(const Resource *node)
 }
 
 static Value
-describe_node(const Subject *subject, const Resource *node)
+describe_node(const Resource *node)
 {
 	Value fields = node_fields(node);
-	Value sql = dict_get(subject->compiled, node->unique_id);
 
 	for (size_t i = 0; i < lengthof(unwritten_fields); i++)
 		dict_remove(fields, value_string(unwritten_fields[i]));
 	if (!node_is_one_of(node, PARSED_TYPES | TYPE_BIT(SOURCE)))
 		dict_remove(fields, value_string("doc_blocks"));
-	if (!value_is_absent(sql) && node->type != RESOURCE_UNIT_TEST && node->type != RESOURCE_SEED)
-	{
-		dict_set(fields, "compiled_path",
-		         value_string(psprintf("target/%s", artifact_compiled_path(node))));
-		dict_set(fields, "compiled", value_bool(true));
-		dict_set(fields, "compiled_code", sql);
-		dict_set(fields, "extra_ctes_injected", value_bool(true));
-		dict_set(fields, "extra_ctes", value_list());
-	}
 	return fields;
 }
 
@@ -89,13 +90,13 @@ unique_ids(const List *nodes)
 }
 
 static Value
-describe_parents(const Subject *subject, const Resource *node)
+describe_parents(const Resource *node)
 {
 	return unique_ids(node->parents);
 }
 
 static Value
-describe_children(const Subject *subject, const Resource *node)
+describe_children(const Resource *node)
 {
 	return unique_ids(node->children);
 }
@@ -124,61 +125,59 @@ describe_macro(const Subject *subject, const Macro *macro)
 	return fields;
 }
 
-typedef struct Writer
-{
-	StringInfoData out;
-	MemoryContext scratch; /* current while a member is made */
-} Writer;
-
 static void
-write_key(Writer *writer, const char *key)
+write_key(ManifestDraft *draft, const char *key)
 {
-	if (writer->out.data[writer->out.len - 1] != '{')
-		appendStringInfoString(&writer->out, ", ");
-	appendStringInfo(&writer->out, "%s: ", value_to_json(value_string(key), (JsonStyle){0}));
+	if (draft->text.data[draft->text.len - 1] != '{')
+		appendStringInfoString(&draft->text, ", ");
+	appendStringInfoString(&draft->text, value_to_json(value_string(key), (JsonStyle){0}));
+	appendStringInfoString(&draft->text, ": ");
 }
 
 static void
-write_member(Writer *writer, const char *key, Value value)
+write_member(ManifestDraft *draft, const char *key, Value value)
 {
 	CHECK_FOR_INTERRUPTS();
-	write_key(writer, key);
-	appendStringInfoString(&writer->out, value_to_json(value, (JsonStyle){0}));
-	MemoryContextReset(writer->scratch);
+	write_key(draft, key);
+	appendStringInfoString(&draft->text, value_to_json(value, (JsonStyle){0}));
+	MemoryContextReset(draft->scratch);
 }
 
 static void
-write_nodes(Writer *writer, const Subject *subject, const char *section, int types,
-            Value (*describe)(const Subject *, const Resource *))
+write_nodes(ManifestDraft *draft, const Subject *subject, const char *section, int types,
+            Value (*describe)(const Resource *))
 {
 	ListCell *cell;
 
-	write_key(writer, section);
-	appendStringInfoChar(&writer->out, '{');
+	write_key(draft, section);
+	appendStringInfoChar(&draft->text, '{');
 	foreach(cell, subject->manifest->nodes)
 	{
 		const Resource *node = lfirst(cell);
 
-		if (node_is_one_of(node, types))
-			write_member(writer, node->unique_id, describe(subject, node));
+		if (!node_is_one_of(node, types))
+			continue;
+		write_member(draft, node->unique_id, describe(node));
+		if (describe == describe_node)
+			draft->node_ends[node->index] = draft->text.len - 1;
 	}
-	appendStringInfoChar(&writer->out, '}');
+	appendStringInfoChar(&draft->text, '}');
 }
 
 static void
-write_macros(Writer *writer, const Subject *subject)
+write_macros(ManifestDraft *draft, const Subject *subject)
 {
 	ListCell *cell;
 
-	write_key(writer, "macros");
-	appendStringInfoChar(&writer->out, '{');
+	write_key(draft, "macros");
+	appendStringInfoChar(&draft->text, '{');
 	foreach(cell, subject->manifest->macros)
 	{
 		const Macro *macro = lfirst(cell);
 
-		write_member(writer, macro->unique_id, describe_macro(subject, macro));
+		write_member(draft, macro->unique_id, describe_macro(subject, macro));
 	}
-	appendStringInfoChar(&writer->out, '}');
+	appendStringInfoChar(&draft->text, '}');
 }
 
 static void
@@ -199,7 +198,7 @@ describe_disabled(const Subject *subject)
 	{
 		const Resource *node = lfirst(cell);
 
-		add_to_group(disabled, node->unique_id, describe_node(subject, node));
+		add_to_group(disabled, node->unique_id, describe_node(node));
 	}
 	return disabled;
 }
@@ -240,30 +239,74 @@ describe_metadata(const Subject *subject)
 	return metadata;
 }
 
+ManifestDraft *
+artifact_draft_manifest(const Subject *subject)
+{
+	const Manifest *manifest = subject->manifest;
+	ManifestDraft *draft = palloc(sizeof(ManifestDraft));
+	MemoryContext previous;
+
+	draft->node_ends = palloc(list_length(manifest->nodes) * sizeof(int));
+	draft->scratch =
+	    AllocSetContextCreate(CurrentMemoryContext, "xform json", ALLOCSET_DEFAULT_SIZES);
+	initStringInfo(&draft->text);
+	previous = MemoryContextSwitchTo(draft->scratch);
+	appendStringInfoChar(&draft->text, '{');
+	write_member(draft, "metadata", describe_metadata(subject));
+	for (size_t i = 0; i < lengthof(node_sections); i++)
+		write_nodes(draft, subject, node_sections[i].name, node_sections[i].types, describe_node);
+	write_macros(draft, subject);
+	write_member(draft, "docs", manifest->docs);
+	write_member(draft, "groups", manifest->groups);
+	write_member(draft, "selectors", manifest->selectors);
+	write_member(draft, "disabled", describe_disabled(subject));
+	write_nodes(draft, subject, "parent_map", ALL_TYPES, describe_parents);
+	write_nodes(draft, subject, "child_map", ALL_TYPES, describe_children);
+	write_member(draft, "group_map", describe_group_members(manifest));
+	appendStringInfoChar(&draft->text, '}');
+	MemoryContextSwitchTo(previous);
+	MemoryContextDelete(draft->scratch);
+	return draft;
+}
+
+static void
+append_compiled_fields(StringInfo out, const Resource *node, Value sql)
+{
+	Value path = value_string(psprintf("target/%s", artifact_compiled_path(node)));
+
+	appendStringInfo(out,
+	                 ", \"compiled_path\": %s, \"compiled\": true, \"compiled_code\": %s,"
+	                 " \"extra_ctes_injected\": true, \"extra_ctes\": []",
+	                 value_to_json(path, (JsonStyle){0}), value_to_json(sql, (JsonStyle){0}));
+}
+
 char *
 artifact_manifest(const Subject *subject)
 {
-	const Manifest *manifest = subject->manifest;
-	Writer writer = {.scratch = AllocSetContextCreate(CurrentMemoryContext, "xform json",
-	                                                  ALLOCSET_DEFAULT_SIZES)};
-	MemoryContext previous;
+	const ManifestDraft *draft = subject->draft ? subject->draft : artifact_draft_manifest(subject);
+	StringInfo out = makeStringInfo();
+	int copied = 0;
+	ListCell *cell;
 
-	initStringInfo(&writer.out);
-	previous = MemoryContextSwitchTo(writer.scratch);
-	appendStringInfoChar(&writer.out, '{');
-	write_member(&writer, "metadata", describe_metadata(subject));
 	for (size_t i = 0; i < lengthof(node_sections); i++)
-		write_nodes(&writer, subject, node_sections[i].name, node_sections[i].types, describe_node);
-	write_macros(&writer, subject);
-	write_member(&writer, "docs", manifest->docs);
-	write_member(&writer, "groups", manifest->groups);
-	write_member(&writer, "selectors", manifest->selectors);
-	write_member(&writer, "disabled", describe_disabled(subject));
-	write_nodes(&writer, subject, "parent_map", ALL_TYPES, describe_parents);
-	write_nodes(&writer, subject, "child_map", ALL_TYPES, describe_children);
-	write_member(&writer, "group_map", describe_group_members(manifest));
-	appendStringInfoChar(&writer.out, '}');
-	MemoryContextSwitchTo(previous);
-	MemoryContextDelete(writer.scratch);
-	return writer.out.data;
+	{
+		foreach(cell, subject->manifest->nodes)
+		{
+			const Resource *node = lfirst(cell);
+			int end = draft->node_ends[node->index];
+			Value sql;
+
+			if (!node_is_one_of(node, node_sections[i].types & CODE_TYPES))
+				continue;
+			sql = dict_get(subject->compiled, node->unique_id);
+			appendBinaryStringInfo(out, draft->text.data + copied, end - copied);
+			copied = end;
+			if (value_is_absent(sql))
+				appendStringInfoString(out, ", \"compiled_path\": null");
+			else
+				append_compiled_fields(out, node, sql);
+		}
+	}
+	appendBinaryStringInfo(out, draft->text.data + copied, draft->text.len - copied);
+	return out->data;
 }

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "utils/guc.h"
+#include "utils/memutils.h"
 
 #include "catalog/files.h"
 #include "catalog/past.h"
@@ -38,6 +39,9 @@ typedef struct Gathering
 	const Artifact *only; /* or NULL for all of the target folder */
 	Value files;
 } Gathering;
+
+/* What artifacts_prepare() has left, all in the memory of its manifest; or NULL. */
+static const Subject *prepared;
 
 static Value
 find_run(int64 run_id)
@@ -140,9 +144,19 @@ static void
 make_files(void *arg)
 {
 	Gathering *gathering = arg;
+	Subject *subject = &gathering->subject;
 
-	gathering->subject.invocation = gathering->request.invocation;
-	gathering->subject.manifest = parse_subject(gathering->request.invocation);
+	subject->invocation = gathering->request.invocation;
+	if (prepared != NULL && gathering->only == NULL &&
+	    strcmp(prepared->invocation->invocation_id, subject->invocation->invocation_id) == 0)
+	{
+		subject->manifest = prepared->manifest;
+		subject->draft = prepared->draft;
+		MemoryContextSetParent(prepared->manifest->memory, CurrentMemoryContext);
+		prepared = NULL;
+	}
+	else
+		subject->manifest = parse_subject(gathering->request.invocation);
 	if (gathering->only != NULL)
 		add_file(gathering, gathering->only);
 	else
@@ -201,4 +215,49 @@ artifacts_make_all(int64 run_id, const Options *options)
 		        errmsg("the artifacts of \"%s\" come from a run", command_name(options->command)),
 		        errhint("Run it, and pass its run_id."));
 	return gather(run_id != 0 ? find_run(run_id) : UNDEFINED, options, NULL);
+}
+
+static void
+draft_manifest(void *arg)
+{
+	Subject *subject = arg;
+
+	subject->draft = artifact_draft_manifest(subject);
+}
+
+/* A project that cannot be written as JSON is no reason to stop its run. */
+static void
+prepare_subject(void *arg)
+{
+	Subject *subject = arg;
+
+	subject->manifest = parse_subject(unconstify(Invocation *, subject->invocation));
+	problems_catch(&(Problems){0}, draft_manifest, subject);
+}
+
+void
+artifacts_prepare(const Request *request, int64 run_id)
+{
+	MemoryContext memory;
+	MemoryContext previous;
+	Subject *subject;
+	Invocation *invocation;
+
+	if (prepared != NULL)
+		MemoryContextDelete(prepared->manifest->memory);
+	prepared = NULL;
+
+	/* A caller with an older snapshot cannot see the run yet. */
+	if (value_is_absent(past_run(run_id)))
+		return;
+	memory = AllocSetContextCreate(CurrentMemoryContext, "xform artifacts", ALLOCSET_DEFAULT_SIZES);
+	previous = MemoryContextSwitchTo(memory);
+	invocation = invocation_from_value(value_copy(invocation_to_value(request->invocation)));
+	invocation->run_id = run_id;
+	subject = palloc0(sizeof(Subject));
+	subject->invocation = invocation;
+	session_run_as_owner(request->owner, &invocation->target, prepare_subject, subject);
+	MemoryContextSwitchTo(previous);
+	MemoryContextSetParent(memory, TopMemoryContext);
+	prepared = subject;
 }

@@ -5,8 +5,7 @@
 #ifndef XFORM_RUN_ARTIFACTS_H
 #define XFORM_RUN_ARTIFACTS_H
 
-#include "common/options.h"
-#include "value/value.h"
+#include "run/request.h"
 
 /*
  * "manifest", "catalog", "run_results" or "sources".  Without a run id, the first two are of the
@@ -16,5 +15,11 @@ extern const char *artifacts_make_one(const char *name, int64 run_id, const Opti
 
 /* The files of dbt's target folder, by path: after that run, or with 0 after the command. */
 extern Value artifacts_make_all(int64 run_id, const Options *options);
+
+/*
+ * Does most of the work for a run's artifacts, in a caller that would only be waiting for it, and
+ * keeps that until artifacts_make_all() is called or another run is prepared for.
+ */
+extern void artifacts_prepare(const Request *request, int64 run_id);
 
 #endif
