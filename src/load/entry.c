@@ -119,7 +119,8 @@ as_bool(Value value)
 static Value
 as_shape(Value value, int shapes)
 {
-	if ((shapes & SHAPE_ANY) || ((shapes & SHAPE_MAP) && value.kind == VALUE_DICT) ||
+	if ((shapes & SHAPE_ANY) || ((shapes & SHAPE_BOOL) && value.kind == VALUE_BOOL) ||
+	    ((shapes & SHAPE_MAP) && value.kind == VALUE_DICT) ||
 	    ((shapes & SHAPE_INT) && value.kind == VALUE_INT))
 		return value;
 	if ((shapes & SHAPE_LIST) && value_is_sequence(value))

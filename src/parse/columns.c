@@ -115,11 +115,11 @@ columns_attach(Draft *draft, const List *columns)
 
 	if (columns == NIL)
 		return;
-	records = value_dict();
+	records = value_dict_with_room(list_length(columns));
 	foreach(cell, columns)
 	{
 		const Entry *column = lfirst(cell);
-		Value record = value_dict();
+		Value record = value_dict_with_room(dict_count(column->value));
 
 		dict_each(member, column->value)
 			if (!value_is_absent(member->value))
@@ -231,6 +231,6 @@ columns_infer_primary_key(Draft *draft)
 		key = key_from_tests(draft);
 	MemoryContextSwitchTo(caller);
 	if (list_count(key) > 0)
-		draft_set(draft, "primary_key", value_copy(key));
+		draft_set(draft, "primary_key", value_list_of(list_count(key), list_items(key)));
 	MemoryContextReset(draft->owner->loader->scratch);
 }

@@ -190,7 +190,8 @@ read_config(Loader *loader, ResourceType type, Entry given, Value unrendered, bo
 			             "the value of config \"%s\" is undefined", name);
 			continue;
 		}
-		dict_set(config.unrendered, name, as_written.kind != VALUE_UNDEFINED ? as_written : member->value);
+		dict_set(config.unrendered, name,
+		         as_written.kind != VALUE_UNDEFINED ? as_written : member->value);
 		read_setting(loader, type, &config, canonical_key(name), entry_member(given, member));
 	}
 	return config;

@@ -14,6 +14,8 @@
 /* Each search for a near match reads every name, and nobody reads this many errors. */
 #define MAX_SUGGESTIONS 200
 
+#define USUAL_PROPERTY_COUNT 6
+
 static const char *const hook_keys[] = {"pre-hook", "post-hook"};
 
 static const char *const reference_properties[] = {
@@ -93,7 +95,7 @@ draft_create(PackageParser *owner, ResourceType type, const char *name, const So
 	node->place = (Place){file->project_path, 1};
 	node->fqn = fqn;
 	node->config = configs_of_project(owner, type, fqn).values;
-	node->properties = value_dict();
+	node->properties = value_dict_with_room(USUAL_PROPERTY_COUNT);
 	if (node_is_one_of(node, NAMED_TYPES))
 	{
 		node->database = owner->loader->invocation->target.database;
@@ -140,7 +142,7 @@ reference_to_value(const Reference *reference)
 
 	if (reference->kind == REFERENCE_REF)
 	{
-		value = value_dict();
+		value = value_dict_with_room(3);
 		dict_set(value, "name", value_string(reference->name));
 		dict_set(value, "package", value_string(reference->qualifier));
 		dict_set(value, "version", value_is_absent(reference->version) ? NONE : reference->version);
@@ -172,7 +174,7 @@ draft_add_macro(Draft *draft, const Macro *macro)
 	Value macros;
 
 	if (depends_on.kind != VALUE_DICT)
-		draft_set(draft, "depends_on", depends_on = value_dict());
+		draft_set(draft, "depends_on", depends_on = value_dict_with_room(1));
 	macros = list_under(depends_on, "macros");
 	if (!value_contains(macros, value_string(macro->unique_id)))
 		list_push(macros, value_string(macro->unique_id));

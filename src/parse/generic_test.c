@@ -68,7 +68,7 @@ read_call(GenericTest *test, Value written)
 	test->macro = dot != NULL ? dot + 1 : name.string;
 	if (!is_word(test->macro) || (dot != NULL && !is_word(test->namespace)))
 		return refuse(test, NULL, psprintf("\"%s\" cannot be the name of a test", name.string));
-	test->kwargs = arguments.kind == VALUE_DICT ? dict_copy(arguments) : value_dict();
+	test->kwargs = arguments.kind == VALUE_DICT ? dict_copy(arguments) : value_dict_with_room(2);
 	dict_remove(test->kwargs, value_string("test_name"));
 	return true;
 }
@@ -279,7 +279,7 @@ create_test(GenericTest *test)
 {
 	const Properties *properties = test->target->properties;
 	Draft *attached = test->target->attached;
-	Value metadata = value_dict();
+	Value metadata = value_dict_with_room(3);
 	TestNames names;
 	Draft *draft;
 

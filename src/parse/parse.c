@@ -11,6 +11,9 @@
 
 #define INLINE_NAME "inline_query"
 
+/* The first block outlives a reset, and this much is enough for most renders. */
+#define SCRATCH_BLOCK_SIZE ((Size) 128 * 1024)
+
 static Parser *
 create_parser(Manifest *manifest, const Invocation *invocation, Problems *problems)
 {
@@ -20,7 +23,8 @@ create_parser(Manifest *manifest, const Invocation *invocation, Problems *proble
 	parser->loader.problems = problems;
 	parser->loader.unknown_keys = value_dict();
 	parser->loader.scratch =
-	    AllocSetContextCreate(CurrentMemoryContext, "xform parse scratch", ALLOCSET_DEFAULT_SIZES);
+	    AllocSetContextCreate(CurrentMemoryContext, "xform parse scratch", SCRATCH_BLOCK_SIZE,
+	                          SCRATCH_BLOCK_SIZE, ALLOCSET_DEFAULT_MAXSIZE);
 	parser->manifest = manifest;
 	parser->drafts_by_name = value_dict();
 	parser->sources = value_dict();

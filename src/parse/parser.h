@@ -20,7 +20,7 @@ typedef struct Parser
 	int finished;           /* how many of them have been finished */
 	int suggestions;        /* how many searches for a near match have been made */
 	Value drafts_by_name;   /* lists of positions in drafts; generic tests are left out */
-	Value sources; /* their YAML, by package and name */
+	Value sources;          /* their YAML, by package and name */
 	Value source_overrides; /* likewise */
 	Value measures;         /* the position of each one's semantic model */
 } Parser;

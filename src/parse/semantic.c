@@ -36,16 +36,16 @@ static const Field type_params_fields[] = {
     {"input_measures", SHAPE_LIST, "[]"},
     {"numerator", SHAPE_ANY, "null"},
     {"denominator", SHAPE_ANY, "null"},
-    {"expr", SHAPE_ANY, "null"},
+    {"expr", SHAPE_TEXT | SHAPE_BOOL, "null"},
     {"window", SHAPE_ANY, "null"},
     {"grain_to_date", SHAPE_ANY, "null"},
     {"metrics", SHAPE_LIST, "[]"},
     {"conversion_type_params", SHAPE_MAP, "null"},
     {"cumulative_type_params", SHAPE_MAP, "null", NULL, cumulative_fields},
     {"metric_aggregation_params", SHAPE_MAP, "null"},
-    {"fill_nulls_with", SHAPE_ANY, "null"},
-    {"join_to_timespine", SHAPE_BOOL, "false"},
-    {"is_private", SHAPE_BOOL, "null"},
+    {"fill_nulls_with", SHAPE_ANY},
+    {"join_to_timespine", SHAPE_BOOL},
+    {"is_private", SHAPE_BOOL},
     {NULL},
 };
 
@@ -68,7 +68,7 @@ const Field metric_fields[] = {
 	{"name", SHAPE_TEXT | SHAPE_REQUIRED}, \
 	{"description", SHAPE_TEXT, "null"}, \
 	{"label", SHAPE_TEXT, "null"}, \
-	{"expr", SHAPE_ANY, "null"}, \
+	{"expr", SHAPE_TEXT | SHAPE_BOOL, "null"}, \
 	{"config", SHAPE_MAP, "{\"meta\": {}}"}, \
 	{ANY_OTHER_KEY, SHAPE_ANY}
 /* clang-format on */
@@ -92,7 +92,6 @@ static const Field dimension_fields[] = {
     {"is_partition", SHAPE_BOOL, "false"},
     {"type_params", SHAPE_MAP, "null", NULL, time_fields},
     {"metadata", SHAPE_ANY, "null"},
-    {"datatype", SHAPE_ANY, "null"},
     {NULL},
 };
 

@@ -30,12 +30,15 @@ note_source(const Properties *properties)
 {
 	const char *package = entry_text(properties->entry, "overrides");
 	const Parser *parser = properties->owner->parser;
-	const char *key = source_key(package != NULL ? package : properties->owner->package->name, properties->name);
+	const char *key =
+	    source_key(package != NULL ? package : properties->owner->package->name, properties->name);
 
 	if (package != NULL && dict_get(parser->source_overrides, key).kind != VALUE_UNDEFINED)
-		problems_add(parser->loader.problems, properties->entry.place, ERRCODE_DUPLICATE_OBJECT, NULL,
-		             "source \"%s\" of package \"%s\" is overridden twice", properties->name, package);
-	dict_set(package != NULL ? parser->source_overrides : parser->sources, key, properties->entry.value);
+		problems_add(parser->loader.problems, properties->entry.place, ERRCODE_DUPLICATE_OBJECT,
+		             NULL, "source \"%s\" of package \"%s\" is overridden twice", properties->name,
+		             package);
+	dict_set(package != NULL ? parser->source_overrides : parser->sources, key,
+	         properties->entry.value);
 }
 
 /* Each key of the override replaces the original's, and is cited at the original's line. */
@@ -273,7 +276,8 @@ static void
 read_source(const Properties *properties)
 {
 	Entry tables = entry_get(properties->entry, "tables");
-	Value override = dict_get(properties->owner->parser->source_overrides, source_key(properties->owner->package->name, properties->name));
+	Value override = dict_get(properties->owner->parser->source_overrides,
+	                          source_key(properties->owner->package->name, properties->name));
 	SourceTable entry = {properties, overridden(properties->entry, override)};
 
 	if (entry_text(properties->entry, "overrides") != NULL)
@@ -310,8 +314,9 @@ check_override(const Properties *properties)
 		Entry table = entry_at(tables, i);
 
 		if (table_named(original, entry_text(table, "name")).kind == VALUE_UNDEFINED)
-			loader_warn(loader, "UnusedTables", table.place, "source \"%s\" has no table \"%s\" to override",
-			            properties->name, entry_text(table, "name"));
+			loader_warn(loader, "UnusedTables", table.place,
+			            "source \"%s\" has no table \"%s\" to override", properties->name,
+			            entry_text(table, "name"));
 	}
 }
 
@@ -352,7 +357,8 @@ static const Field source_fields[] = {
 static const char *const late_keys[] = {"tests", "data_tests", "description", "loaded_at_query",
                                         NULL};
 
-const Section source_section = {"sources",
-                                source_fields,
-                                {[PASS_FIRST] = prepare_source, [PASS_MAIN] = read_source, [PASS_LAST] = check_override},
-                                late_keys};
+const Section source_section = {
+    "sources",
+    source_fields,
+    {[PASS_FIRST] = prepare_source, [PASS_MAIN] = read_source, [PASS_LAST] = check_override},
+    late_keys};
