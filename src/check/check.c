@@ -12,6 +12,7 @@
 #include "base/transaction.h"
 #include "check/checker.h"
 #include "context/relation.h"
+#include "context/statement.h"
 #include "execute/build.h"
 #include "execute/seed.h"
 #include "utils/memutils.h"
@@ -24,6 +25,7 @@ typedef struct NodeCheck
 	Checker *checker;
 	const Resource *node;
 	bool is_compiling;
+	bool has_queried; /* its template has run SQL */
 	bool is_unchecked;
 } NodeCheck;
 
@@ -86,7 +88,23 @@ compile(NodeCheck *check, bool as_increment)
 	check->is_compiling = true;
 	analysis->sql = compile_node(compiler);
 	check->is_compiling = false;
+	check->has_queried = context_has_run_sql(compiler_context(compiler));
 	return analysis;
+}
+
+static bool
+has_unbuilt_input(const Checker *checker, const Resource *node)
+{
+	ListCell *cell;
+
+	foreach(cell, node->parents)
+	{
+		const Resource *parent = lfirst(cell);
+
+		if (parent->type == RESOURCE_FUNCTION || bms_is_member(parent->index, checker->unbuilt))
+			return true;
+	}
+	return bms_is_member(node->index, checker->unbuilt);
 }
 
 /* False if the SQL has problems. */
@@ -98,8 +116,18 @@ analyse(NodeCheck *check, Analysis *analysis)
 	analysis_run(analysis);
 	foreach(cell, analysis->problems)
 	{
-		checker_report(check->checker, lfirst(cell));
-		check->is_unchecked = ((const Finding *) lfirst(cell))->severity == SEVERITY_NOT_CHECKED;
+		Finding *finding = lfirst(cell);
+
+		/* The answers that the template got, as from the system catalogs, would be others. */
+		if (check->has_queried && has_unbuilt_input(check->checker, check->node))
+		{
+			finding->severity = SEVERITY_NOT_CHECKED;
+			finding->message =
+			    psprintf("its template queries the database, where a parent is not built: %s",
+			             finding->message);
+		}
+		checker_report(check->checker, finding);
+		check->is_unchecked = finding->severity == SEVERITY_NOT_CHECKED;
 	}
 	if (analysis->query != NULL && check->node->type != RESOURCE_TEST)
 		traps_check_names(analysis);
@@ -117,7 +145,8 @@ check_code(NodeCheck *check)
 	node_require_supported(checker->task, node);
 	analysis = compile(check, false);
 	if (checker->with_lineage)
-		checker->result.compiled_sql[node->index] = MemoryContextStrdup(checker->memory, analysis->sql.text);
+		checker->result.compiled_sql[node->index] =
+		    MemoryContextStrdup(checker->memory, analysis->sql.text);
 	if (!analyse(check, analysis))
 		return;
 	if (checker->with_lineage)
@@ -150,21 +179,6 @@ check_in_transaction(void *arg)
 		columns_settle(checker, node, seed_columns(node));
 	else
 		check_code(check);
-}
-
-static bool
-has_unbuilt_input(const Checker *checker, const Resource *node)
-{
-	ListCell *cell;
-
-	foreach(cell, node->parents)
-	{
-		const Resource *parent = lfirst(cell);
-
-		if (parent->type == RESOURCE_FUNCTION || bms_is_member(parent->index, checker->unbuilt))
-			return true;
-	}
-	return bms_is_member(node->index, checker->unbuilt);
 }
 
 /* Why a template that has failed here might not in a build; or NULL. */
@@ -349,8 +363,9 @@ check_project(const NodeTask *task, bool with_lineage)
 	    .task = task,
 	    .with_lineage = with_lineage,
 	    .result.columns = (TupleDesc *) palloc0(list_length(manifest->nodes) * sizeof(TupleDesc)),
-	    .result.compiled_sql = (const char **) palloc0(list_length(manifest->nodes) * sizeof(char *)),
-.makers = index_relations(manifest),
+	    .result.compiled_sql =
+	        (const char **) palloc0(list_length(manifest->nodes) * sizeof(char *)),
+	    .makers = index_relations(manifest),
 	    .reported = value_set(UNDEFINED),
 	    .finder = column_finder_create(task, true),
 	    .memory = CurrentMemoryContext,

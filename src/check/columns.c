@@ -198,12 +198,17 @@ columns_settle(Checker *checker, const Resource *node, TupleDesc selected)
 		check_outside_dependents(checker, &build, stored);
 }
 
-/* YAML may give a name in any case, in quotes, or with the path of a field after it. */
+/*
+ * YAML may give a name in any case, in quotes, or with the path of a field after it.  It may also
+ * give an expression, for tests to use.
+ */
 static bool
 has_described_column(TupleDesc columns, const char *name, bool exact, Suggestion *suggestion)
 {
 	size_t length;
 
+	if (!exact && strpbrk(name, "(|:+*") != NULL)
+		return true;
 	name += name[0] == '"';
 	length = strcspn(name, "\".");
 	for (int i = 0; i < columns->natts; i++)

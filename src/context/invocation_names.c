@@ -66,9 +66,9 @@ common_options(const Options *options)
 {
 	Value fields = value_dict();
 
-	/* Packages know only dbt's commands, and hold back from building for this one. */
+	/* Packages know only dbt's commands, and a check wants the SQL that a build would get. */
 	dict_set(fields, "which",
-	         value_string(command_name(options->command == COMMAND_CHECK ? COMMAND_COMPILE
+	         value_string(command_name(options->command == COMMAND_CHECK ? COMMAND_BUILD
 	                                                                     : options->command)));
 	dict_set(fields, "invocation_command",
 	         value_string(psprintf("dbt %s", options_to_command_line(options))));

@@ -28,6 +28,7 @@ struct Context
 	List *own_relations;   /* see ownership.c */
 	Value seed_table;
 	int macro_depth;
+	bool has_run_sql;
 };
 
 /* A function, or else a value that is made when it is first used.  A NULL name ends a table. */

@@ -114,6 +114,7 @@ statement_run(Context *context, const SqlText *sql, int64 fetch)
 		hook_installed = true;
 	}
 
+	context->has_run_sql = true;
 	watching_context = context;
 	PG_TRY();
 	{
@@ -127,6 +128,12 @@ statement_run(Context *context, const SqlText *sql, int64 fetch)
 
 	save_changed_names(context);
 	return result;
+}
+
+bool
+context_has_run_sql(const Context *context)
+{
+	return context->has_run_sql;
 }
 
 void

@@ -11,6 +11,8 @@
 /* As query_run(), and records the relations that the SQL creates as built by the project. */
 extern QueryResult statement_run(Context *context, const SqlText *sql, int64 fetch);
 
+extern bool context_has_run_sql(const Context *context);
+
 /*
  * What was stored under this name, such as "main"; false if nothing was.  The command is the
  * response's whole message: "SELECT 12".
