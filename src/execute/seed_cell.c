@@ -216,8 +216,9 @@ cell_to_number(const char *cell, char decimal_mark, bool for_integer)
 {
 	Number number;
 	StringInfoData whole;
+	const char *plain = decimal_mark == '.' && !for_integer ? "-0123456789." : "-0123456789";
 
-	if (!read_number(cell, decimal_mark, &number))
+	if (cell[strspn(cell, plain)] == '\0' || !read_number(cell, decimal_mark, &number))
 		return NULL;
 	if (!for_integer)
 		return print_number(&number);

@@ -25,8 +25,8 @@ typedef enum NumberTrait
 extern int cell_number_traits(const char *cell, char decimal_mark);
 
 /*
- * The number as the server reads numbers, or NULL if the cell is none.  For an integer type, a
- * whole number is given as digits alone.
+ * The number as the server reads numbers, or NULL if the cell is that already, or no number.  For
+ * an integer type, a whole number is given as digits alone.
  */
 extern char *cell_to_number(const char *cell, char decimal_mark, bool for_integer);
 
