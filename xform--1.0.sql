@@ -66,6 +66,7 @@ CREATE TABLE xform.stored_targets (
         CONSTRAINT schema_has_1_to_63_bytes CHECK (octet_length(schema) BETWEEN 1 AND 63),
     threads integer NOT NULL CONSTRAINT threads_is_positive CHECK (threads > 0),
     timezone text,
+    search_path text,
     vars jsonb NOT NULL CONSTRAINT vars_is_an_object CHECK (jsonb_typeof(vars) = 'object'),
     env jsonb NOT NULL CONSTRAINT env_is_an_object CHECK (jsonb_typeof(env) = 'object'),
     is_default boolean NOT NULL,
@@ -203,6 +204,20 @@ CREATE TABLE xform.stored_source_columns (
 CREATE INDEX ON xform.stored_source_columns (project, target, relation);
 COMMENT ON TABLE xform.stored_source_columns IS 'private; the sources as runs last saw them';
 
+CREATE TABLE xform.stored_changes (
+    snapshot regclass NOT NULL,
+    position bigserial,
+    transaction_position bigint NOT NULL,   -- that of the transaction's first change
+    changed_at timestamptz NOT NULL,
+    column_names text[] NOT NULL,
+    old_values text[],
+    new_values text[]
+);
+ALTER TABLE xform.stored_changes REPLICA IDENTITY FULL;
+COMMENT ON TABLE xform.stored_changes IS 'private; see xform.captured_changes';
+
+SELECT pg_catalog.pg_extension_config_dump('xform.stored_changes', '');
+SELECT pg_catalog.pg_extension_config_dump('xform.stored_changes_position_seq', '');
 SELECT pg_catalog.pg_extension_config_dump('xform.stored_projects', '');
 SELECT pg_catalog.pg_extension_config_dump('xform.stored_files', '');
 SELECT pg_catalog.pg_extension_config_dump('xform.stored_targets', '');
@@ -261,6 +276,12 @@ SELECT path, content
  WHERE project = (SELECT name FROM xform.projects WHERE name = xform.current_project());
 COMMENT ON VIEW xform.files IS 'the files of the current project; adding a path again replaces it';
 
+CREATE VIEW xform.file_hashes WITH (security_barrier) AS
+SELECT path, hash
+  FROM xform.stored_files
+ WHERE project = (SELECT name FROM xform.projects WHERE name = xform.current_project());
+COMMENT ON VIEW xform.file_hashes IS 'the SHA-256 of each file, so that a loader can skip it';
+
 CREATE FUNCTION xform.write_file() RETURNS trigger
     AS 'MODULE_PATHNAME', 'xform_write_file' LANGUAGE C;
 CREATE TRIGGER write_file INSTEAD OF INSERT OR UPDATE OR DELETE ON xform.files
@@ -274,7 +295,7 @@ CREATE FUNCTION xform_load(
 COMMENT ON FUNCTION xform_load IS 'make a folder on the server the files of a project';
 
 CREATE VIEW xform.targets WITH (security_barrier) AS
-SELECT project, name, schema, threads, timezone, vars, env, is_default
+SELECT project, name, schema, threads, timezone, vars, env, is_default, search_path
   FROM xform.stored_targets
  WHERE project IN (SELECT name FROM xform.projects);
 COMMENT ON VIEW xform.targets IS 'where projects build: profiles.yml, less the credentials';
@@ -428,6 +449,17 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION xform_code IS 'the files that a run used';
 
+CREATE VIEW xform.captured_changes WITH (security_barrier) AS
+SELECT *
+  FROM xform.stored_changes
+ WHERE snapshot::oid IN (SELECT oid FROM pg_catalog.pg_class
+                          WHERE relhastriggers AND pg_catalog.pg_has_role(relowner, 'USAGE'));
+COMMENT ON VIEW xform.captured_changes IS 'the changes that wait for the next run of a snapshot';
+
+CREATE FUNCTION xform.capture_change() RETURNS trigger
+    AS 'MODULE_PATHNAME', 'xform_capture_change' LANGUAGE C;
+COMMENT ON FUNCTION xform.capture_change IS 'queues a change to the source of a snapshot';
+
 -- Snapshots keep history that cannot be rebuilt, so each has a trigger that guards it.
 CREATE FUNCTION xform.refuse_snapshot_truncate() RETURNS trigger
     AS 'MODULE_PATHNAME', 'xform_refuse_snapshot_truncate' LANGUAGE C;
@@ -475,6 +507,10 @@ CREATE FUNCTION xform_build(
     check_freshness boolean DEFAULT NULL,
     threads integer DEFAULT NULL,
     fail_fast boolean DEFAULT NULL,
+    state text DEFAULT NULL,
+    defer boolean DEFAULT NULL,
+    defer_state text DEFAULT NULL,
+    favor_state boolean DEFAULT NULL,
     project text DEFAULT NULL,
     target text DEFAULT NULL,
     vars jsonb DEFAULT NULL,
@@ -503,6 +539,10 @@ CREATE FUNCTION xform_run(
     check_freshness boolean DEFAULT NULL,
     threads integer DEFAULT NULL,
     fail_fast boolean DEFAULT NULL,
+    state text DEFAULT NULL,
+    defer boolean DEFAULT NULL,
+    defer_state text DEFAULT NULL,
+    favor_state boolean DEFAULT NULL,
     project text DEFAULT NULL,
     target text DEFAULT NULL,
     vars jsonb DEFAULT NULL,
@@ -529,6 +569,10 @@ CREATE FUNCTION xform_test(
     adopt boolean DEFAULT NULL,
     threads integer DEFAULT NULL,
     fail_fast boolean DEFAULT NULL,
+    state text DEFAULT NULL,
+    defer boolean DEFAULT NULL,
+    defer_state text DEFAULT NULL,
+    favor_state boolean DEFAULT NULL,
     project text DEFAULT NULL,
     target text DEFAULT NULL,
     vars jsonb DEFAULT NULL,
@@ -553,6 +597,7 @@ CREATE FUNCTION xform_seed(
     adopt boolean DEFAULT NULL,
     threads integer DEFAULT NULL,
     fail_fast boolean DEFAULT NULL,
+    state text DEFAULT NULL,
     project text DEFAULT NULL,
     target text DEFAULT NULL,
     vars jsonb DEFAULT NULL,
@@ -577,6 +622,10 @@ CREATE FUNCTION xform_snapshot(
     check_freshness boolean DEFAULT NULL,
     threads integer DEFAULT NULL,
     fail_fast boolean DEFAULT NULL,
+    state text DEFAULT NULL,
+    defer boolean DEFAULT NULL,
+    defer_state text DEFAULT NULL,
+    favor_state boolean DEFAULT NULL,
     project text DEFAULT NULL,
     target text DEFAULT NULL,
     vars jsonb DEFAULT NULL,
@@ -598,6 +647,7 @@ CREATE FUNCTION xform_freshness(
     selector text DEFAULT NULL,
     threads integer DEFAULT NULL,
     fail_fast boolean DEFAULT NULL,
+    state text DEFAULT NULL,
     project text DEFAULT NULL,
     target text DEFAULT NULL,
     vars jsonb DEFAULT NULL,
@@ -612,6 +662,33 @@ CREATE FUNCTION xform_freshness(
 ) RETURNS xform.summary
     AS 'MODULE_PATHNAME' LANGUAGE C;
 COMMENT ON FUNCTION xform_freshness IS 'dbt source freshness: the age of each source';
+
+CREATE FUNCTION xform_clone(
+    selection text DEFAULT NULL,
+    exclude text DEFAULT NULL,
+    selector text DEFAULT NULL,
+    resource_type text DEFAULT NULL,
+    exclude_resource_type text DEFAULT NULL,
+    full_refresh boolean DEFAULT NULL,
+    adopt boolean DEFAULT NULL,
+    threads integer DEFAULT NULL,
+    fail_fast boolean DEFAULT NULL,
+    state text DEFAULT NULL,
+    defer_state text DEFAULT NULL,
+    project text DEFAULT NULL,
+    target text DEFAULT NULL,
+    vars jsonb DEFAULT NULL,
+    env jsonb DEFAULT NULL,
+    strict boolean DEFAULT NULL,
+    warn_error boolean DEFAULT NULL,
+    warn_error_options text DEFAULT NULL,
+    quiet boolean DEFAULT NULL,
+    mode text DEFAULT NULL,
+    on_failure text DEFAULT NULL,
+    detach boolean DEFAULT NULL
+) RETURNS xform.summary
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION xform_clone IS 'dbt clone: views of the relations of another environment';
 
 CREATE FUNCTION xform_retry(
     full_refresh boolean DEFAULT NULL,
@@ -636,6 +713,10 @@ COMMENT ON FUNCTION xform_retry IS 'dbt retry: what the last run failed or skipp
 CREATE FUNCTION xform_run_operation(
     macro text,
     args jsonb DEFAULT NULL,
+    state text DEFAULT NULL,
+    defer boolean DEFAULT NULL,
+    defer_state text DEFAULT NULL,
+    favor_state boolean DEFAULT NULL,
     project text DEFAULT NULL,
     target text DEFAULT NULL,
     vars jsonb DEFAULT NULL,
@@ -686,6 +767,7 @@ CREATE FUNCTION xform_ls(
     indirect_selection text DEFAULT NULL,
     resource_type text DEFAULT NULL,
     exclude_resource_type text DEFAULT NULL,
+    state text DEFAULT NULL,
     project text DEFAULT NULL,
     target text DEFAULT NULL,
     vars jsonb DEFAULT NULL,
@@ -693,7 +775,8 @@ CREATE FUNCTION xform_ls(
     strict boolean DEFAULT NULL,
     warn_error boolean DEFAULT NULL,
     warn_error_options text DEFAULT NULL,
-    quiet boolean DEFAULT NULL
+    quiet boolean DEFAULT NULL,
+    command_line text DEFAULT NULL
 ) RETURNS TABLE (unique_id text, type text, name text, package text, path text)
     AS 'MODULE_PATHNAME' LANGUAGE C;
 COMMENT ON FUNCTION xform_ls IS 'dbt ls: the nodes that a selection matches';
@@ -706,6 +789,10 @@ CREATE FUNCTION xform_compile(
     indirect_selection text DEFAULT NULL,
     full_refresh boolean DEFAULT NULL,
     empty boolean DEFAULT NULL,
+    state text DEFAULT NULL,
+    defer boolean DEFAULT NULL,
+    defer_state text DEFAULT NULL,
+    favor_state boolean DEFAULT NULL,
     project text DEFAULT NULL,
     target text DEFAULT NULL,
     vars jsonb DEFAULT NULL,
@@ -713,7 +800,8 @@ CREATE FUNCTION xform_compile(
     strict boolean DEFAULT NULL,
     warn_error boolean DEFAULT NULL,
     warn_error_options text DEFAULT NULL,
-    quiet boolean DEFAULT NULL
+    quiet boolean DEFAULT NULL,
+    command_line text DEFAULT NULL
 ) RETURNS TABLE (unique_id text, name text, compiled_sql text)
     AS 'MODULE_PATHNAME' LANGUAGE C;
 COMMENT ON FUNCTION xform_compile IS 'dbt compile: the SQL of nodes, or of inline text';
@@ -726,6 +814,10 @@ CREATE FUNCTION xform_show(
     row_limit integer DEFAULT NULL,
     indirect_selection text DEFAULT NULL,
     full_refresh boolean DEFAULT NULL,
+    state text DEFAULT NULL,
+    defer boolean DEFAULT NULL,
+    defer_state text DEFAULT NULL,
+    favor_state boolean DEFAULT NULL,
     project text DEFAULT NULL,
     target text DEFAULT NULL,
     vars jsonb DEFAULT NULL,
@@ -733,10 +825,94 @@ CREATE FUNCTION xform_show(
     strict boolean DEFAULT NULL,
     warn_error boolean DEFAULT NULL,
     warn_error_options text DEFAULT NULL,
-    quiet boolean DEFAULT NULL
+    quiet boolean DEFAULT NULL,
+    command_line text DEFAULT NULL
 ) RETURNS SETOF json
     AS 'MODULE_PATHNAME' LANGUAGE C;
 COMMENT ON FUNCTION xform_show IS 'dbt show: the first rows of a node, or of inline SQL';
+
+CREATE FUNCTION xform_artifact(
+    name text,
+    run_id bigint DEFAULT NULL,
+    project text DEFAULT NULL,
+    target text DEFAULT NULL,
+    vars jsonb DEFAULT NULL,
+    env jsonb DEFAULT NULL
+) RETURNS json
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION xform_artifact IS 'one of dbt''s artifacts, as JSON';
+
+CREATE FUNCTION xform_artifacts(
+    run_id bigint DEFAULT NULL,
+    command_line text DEFAULT NULL,
+    project text DEFAULT NULL,
+    env jsonb DEFAULT NULL
+) RETURNS TABLE (path text, content text)
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION xform_artifacts IS 'dbt''s target folder after a run, parse or compile';
+
+CREATE FUNCTION xform_check(
+    selection text DEFAULT NULL,
+    exclude text DEFAULT NULL,
+    selector text DEFAULT NULL,
+    indirect_selection text DEFAULT NULL,
+    full_refresh boolean DEFAULT NULL,
+    project text DEFAULT NULL,
+    target text DEFAULT NULL,
+    vars jsonb DEFAULT NULL,
+    env jsonb DEFAULT NULL,
+    strict boolean DEFAULT NULL,
+    warn_error boolean DEFAULT NULL,
+    warn_error_options text DEFAULT NULL,
+    quiet boolean DEFAULT NULL,
+    on_failure text DEFAULT NULL,
+    command_line text DEFAULT NULL
+) RETURNS TABLE (severity text, path text, line integer, column_number integer, message text,
+                 hint text, event text, unique_id text)
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION xform_check IS 'the mistakes that a build would meet, and likely traps';
+
+CREATE FUNCTION xform_lineage(
+    selection text DEFAULT NULL,
+    project text DEFAULT NULL,
+    target text DEFAULT NULL,
+    vars jsonb DEFAULT NULL,
+    env jsonb DEFAULT NULL
+) RETURNS TABLE (model text, column_name text, upstream text, upstream_column text,
+                 is_copy boolean, unique_id text, upstream_id text)
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION xform_lineage IS 'the columns that each column is computed from';
+
+CREATE VIEW xform.column_lineage AS
+SELECT * FROM xform_lineage();
+COMMENT ON VIEW xform.column_lineage IS 'the columns that each column is computed from';
+
+CREATE FUNCTION xform_downstream(
+    node text,
+    of_column text,
+    project text DEFAULT NULL,
+    target text DEFAULT NULL,
+    vars jsonb DEFAULT NULL,
+    env jsonb DEFAULT NULL
+) RETURNS TABLE (resource_type text, name text, column_name text, unique_id text)
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION xform_downstream IS 'the columns, tests and exposures that depend on a column';
+
+CREATE FUNCTION xform_diff(
+    a regclass,
+    b regclass,
+    key text[]
+) RETURNS TABLE (finding text, column_name text, row_count bigint, sample_key text)
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+COMMENT ON FUNCTION xform_diff(regclass, regclass, text[]) IS 'compares two relations by a key';
+
+CREATE FUNCTION xform_diff(
+    a regclass,
+    b regclass,
+    key text
+) RETURNS TABLE (finding text, column_name text, row_count bigint, sample_key text)
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+COMMENT ON FUNCTION xform_diff(regclass, regclass, text) IS 'the same, with commas in the key';
 
 
 -- 7. Schedules
@@ -894,10 +1070,12 @@ GRANT SELECT, DELETE,
       UPDATE (name, schedule, steps, target, timezone, timeout, retries, retry_delay, paused)
    ON xform.schedules
    TO PUBLIC;
+GRANT SELECT, DELETE ON xform.captured_changes TO PUBLIC;
 GRANT SELECT
    ON xform.tests, xform.snapshots, xform.seeds, xform.sources, xform.exposures, xform.macros,
       xform.edges, xform.runs, xform.results, xform.last_results, xform.run_files, xform.progress,
-      xform.alerts, xform.freshness, xform.model_stats, xform.test_stats
+      xform.alerts, xform.freshness, xform.model_stats, xform.test_stats, xform.column_lineage,
+      xform.file_hashes
    TO PUBLIC;
 
 -- Nobody may put these triggers on a view of their own.

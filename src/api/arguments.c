@@ -45,12 +45,26 @@ Options *
 arguments_set_options(FunctionCallInfo fcinfo, int first, Options *options)
 {
 	Value arguments = named_arguments(fcinfo);
+	const char *line = dict_get_string(arguments, "command_line");
+
+	if (line)
+	{
+		Options *parsed = options_from_command_line(line);
+
+		if (options && options->command != parsed->command)
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			        errmsg("command_line must be one of \"%s\"", command_name(options->command)));
+		options = parsed;
+	}
+	else if (options == NULL)
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+		        errmsg("command_line cannot be null"));
 
 	for (int i = first; i < dict_count(arguments); i++)
 	{
 		const DictEntry *argument = &dict_entries(arguments)[i];
 
-		if (!value_is_absent(argument->value))
+		if (!value_is_absent(argument->value) && argument->value.string != line)
 			options_set(options, argument->key.string, argument->value.string);
 	}
 	options_check(options);

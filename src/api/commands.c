@@ -20,6 +20,7 @@ PG_FUNCTION_INFO_V1(xform_test);
 PG_FUNCTION_INFO_V1(xform_seed);
 PG_FUNCTION_INFO_V1(xform_snapshot);
 PG_FUNCTION_INFO_V1(xform_freshness);
+PG_FUNCTION_INFO_V1(xform_clone);
 PG_FUNCTION_INFO_V1(xform_retry);
 PG_FUNCTION_INFO_V1(xform_run_operation);
 PG_FUNCTION_INFO_V1(xform_execute);
@@ -92,6 +93,12 @@ xform_freshness(PG_FUNCTION_ARGS)
 }
 
 Datum
+xform_clone(PG_FUNCTION_ARGS)
+{
+	return run_command(fcinfo, COMMAND_CLONE);
+}
+
+Datum
 xform_retry(PG_FUNCTION_ARGS)
 {
 	return run_command(fcinfo, COMMAND_RETRY);
@@ -114,6 +121,8 @@ function_with_rows(Command command)
 			return "xform_ls";
 		case COMMAND_COMPILE:
 			return "xform_compile";
+		case COMMAND_CHECK:
+			return "xform_check";
 		case COMMAND_SHOW:
 			return "xform_show";
 		default:
@@ -124,8 +133,7 @@ function_with_rows(Command command)
 Datum
 xform_execute(PG_FUNCTION_ARGS)
 {
-	Options *options =
-	    options_from_command_line(PG_ARGISNULL(0) ? "" : text_to_cstring(PG_GETARG_TEXT_PP(0)));
+	const Options *options = arguments_set_options(fcinfo, 0, NULL);
 	const char *function = function_with_rows(options->command);
 
 	if (function)
@@ -133,7 +141,7 @@ xform_execute(PG_FUNCTION_ARGS)
 		        errmsg("xform_execute() cannot do \"%s\", which is not a run",
 		               command_name(options->command)),
 		        errhint("Use SELECT * FROM %s().", function));
-	return run_with_options(fcinfo, arguments_set_options(fcinfo, 1, options));
+	return run_with_options(fcinfo, options);
 }
 
 Datum

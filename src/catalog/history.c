@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "utils/timestamp.h"
 
 #include "catalog/access.h"
 #include "catalog/history.h"
@@ -193,4 +194,14 @@ Value
 history_outcomes(int64 first_run_id)
 {
 	return catalog_query(outcomes_sql, value_int(first_run_id));
+}
+
+void
+history_save_operation(const Invocation *invocation, const char *unique_id, const char *message)
+{
+	catalog_query(save_result_sql, value_int(invocation->run_id), value_string(unique_id),
+	              value_string("macro"), value_string(strrchr(unique_id, '.') + 1),
+	              value_string(node_status_name(message ? NODE_ERROR : NODE_SUCCESS)),
+	              value_int(message != NULL), NONE, value_int(invocation->started_at),
+	              value_int(GetCurrentTimestamp()), value_string(message), NONE, NONE, NONE);
 }

@@ -52,4 +52,8 @@ extern Value history_last_run(const char *project);
 /* Each node's latest unique_id, status and details over a run and its retries. */
 extern Value history_outcomes(int64 first_run_id);
 
+/* A run-operation has one result, named after its macro.  The message is NULL for a success. */
+extern void history_save_operation(const Invocation *invocation, const char *unique_id,
+                                   const char *message);
+
 #endif

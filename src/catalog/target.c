@@ -14,7 +14,7 @@
 #include "common/suggest.h"
 
 static const char *const list_sql =
-    "SELECT name, schema, threads, timezone, vars, env, is_default"
+    "SELECT name, schema, threads, timezone, search_path, vars, env, is_default"
     "  FROM xform.stored_targets"
     " WHERE project = $1";
 
@@ -26,9 +26,9 @@ static const char *const demote_sql =
 /* A project's first target is its default unless it says otherwise. */
 static const char *const insert_sql =
     "INSERT INTO xform.stored_targets"
-    "       (project, name, schema, threads, timezone, vars, env, is_default)"
-    " VALUES ($1, $2, $3, $4, $5, $6, $7,"
-    "         coalesce($8, NOT EXISTS (SELECT FROM xform.stored_targets WHERE project = $1)))"
+    "       (project, name, schema, threads, timezone, vars, env, search_path, is_default)"
+    " VALUES ($1, $2, $3, $4, $5, $6, $7, $8,"
+    "         coalesce($9, NOT EXISTS (SELECT FROM xform.stored_targets WHERE project = $1)))"
     " RETURNING *";
 
 static const char *const delete_sql =
@@ -84,17 +84,25 @@ target_apply(const Project *project, const char *name, Invocation *invocation)
 	    .schema = dict_get_string(row, "schema"),
 	    .user = GetUserNameFromId(project->owner, false),
 	    .timezone = dict_get_string(row, "timezone"),
+	    .search_path = dict_get_string(row, "search_path"),
 	    .threads = (int) dict_get(row, "threads").integer,
 	};
 	invocation->vars = dict_get(row, "vars");
 	invocation->env = dict_get(row, "env");
 }
 
+static void
+check_setting(const char *name, const char *value)
+{
+	if (value)
+		set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SET, false, ERROR,
+		                  false);
+}
+
 Value
 target_insert(const Project *project, Value row)
 {
 	Value target = default_target();
-	const char *timezone = dict_get_string(row, "timezone");
 
 	dict_each(column, row)
 	{
@@ -102,17 +110,16 @@ target_insert(const Project *project, Value row)
 			dict_put(target, column->key, column->value);
 	}
 
-	/* This only checks the value. */
-	if (timezone)
-		set_config_option("TimeZone", timezone, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SET, false,
-		                  ERROR, false);
+	check_setting("TimeZone", dict_get_string(row, "timezone"));
+	check_setting("search_path", dict_get_string(row, "search_path"));
 	if (value_is_true(dict_get(row, "is_default")))
 		catalog_query(demote_sql, value_string(project->name));
 
 	return catalog_row(insert_sql, value_string(project->name), dict_get(target, "name"),
 	                   dict_get(target, "schema"), dict_get(target, "threads"),
 	                   dict_get(target, "timezone"), dict_get(target, "vars"),
-	                   dict_get(target, "env"), dict_get(target, "is_default"));
+	                   dict_get(target, "env"), dict_get(target, "search_path"),
+	                   dict_get(target, "is_default"));
 }
 
 void

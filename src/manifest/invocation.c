@@ -35,6 +35,7 @@ static const PackedField invocation_fields[] = {
     FIELD(Invocation, target.schema, STRING),
     FIELD(Invocation, target.user, STRING),
     FIELD(Invocation, target.timezone, STRING),
+    FIELD(Invocation, target.search_path, STRING),
     FIELD(Invocation, target.threads, INT),
     FIELD(Invocation, vars, VALUE),
     FIELD(Invocation, env, VALUE),

@@ -14,8 +14,9 @@ typedef struct Target
 	const char *name;
 	const char *database;
 	const char *schema;
-	const char *user;     /* the project's owner */
-	const char *timezone; /* or NULL */
+	const char *user;        /* the project's owner */
+	const char *timezone;    /* or NULL */
+	const char *search_path; /* or NULL */
 	int threads;
 } Target;
 

@@ -16,6 +16,7 @@ typedef struct StepState
 	int waiting_for; /* prerequisites that have not ended */
 	bool doomed;     /* one of them failed or was skipped */
 	bool ended;
+	int depth;                   /* the longest chain of nodes that leads to it */
 	const PlanStep *released_by; /* the last of them to end */
 } StepState;
 
@@ -28,13 +29,19 @@ typedef struct Dispatch
 	bool stopping; /* by fail_fast */
 } Dispatch;
 
-/* The longest chain goes first, since it bounds the run's time. */
+/*
+ * As in dbt, the shallowest goes first: projects that read a model without ref() count on that.
+ * Among equals it is the one with the longest chain to come, since that bounds the run's time.
+ */
 static int
 compare_urgency(Datum a, Datum b, void *arg)
 {
+	const StepState *steps = ((const Dispatch *) arg)->steps;
 	const PlanStep *first = (const PlanStep *) DatumGetPointer(a);
 	const PlanStep *second = (const PlanStep *) DatumGetPointer(b);
 
+	if (steps[first->index].depth != steps[second->index].depth)
+		return steps[second->index].depth - steps[first->index].depth;
 	if (first->height != second->height)
 		return first->height - second->height;
 	return second->index - first->index;
@@ -65,6 +72,7 @@ end_step(Dispatch *dispatch, PlanStep *first, bool stops_followers)
 			StepState *follower_state = &dispatch->steps[follower->index];
 
 			follower_state->doomed |= state->doomed;
+			follower_state->depth = Max(follower_state->depth, state->depth + (step->node != NULL));
 			if (--follower_state->waiting_for > 0)
 				continue;
 			follower_state->released_by = step;
@@ -180,7 +188,7 @@ dispatch_plan(Run *run, bool may_start)
 	int count = list_length(run->plan->steps);
 	Dispatch dispatch = {.run = run,
 	                     .steps = palloc0(sizeof(StepState) * count),
-	                     .ready = binaryheap_allocate(count, compare_urgency, NULL),
+	                     .ready = binaryheap_allocate(count, compare_urgency, &dispatch),
 	                     .stopping = !may_start};
 	ListCell *cell;
 

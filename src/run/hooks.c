@@ -38,6 +38,8 @@ find_hooks(const Run *run, const char *tag)
 	List *of_root = NIL;
 	ListCell *cell;
 
+	if (run->request.invocation->options->command == COMMAND_CLONE)
+		return NIL;
 	if (run->request.invocation->options->command == COMMAND_FRESHNESS &&
 	    !flag_is_on(run, "source_freshness_run_project_hooks"))
 		return NIL;

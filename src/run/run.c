@@ -15,6 +15,7 @@
 #include "catalog/files.h"
 #include "catalog/history.h"
 #include "compile/window.h"
+#include "graph/state.h"
 #include "parse/parse.h"
 #include "run/dispatch.h"
 #include "run/hooks.h"
@@ -60,6 +61,7 @@ run_parse(const List *files, Invocation **invocation)
 
 	*invocation =
 	    invocation_with_flags(*invocation, dict_get(manifest_root(manifest)->settings, "flags"));
+	state_attach(manifest, *invocation);
 	return manifest;
 }
 
@@ -182,6 +184,22 @@ run_nodes(Run *run)
 }
 
 static void
+save_operation(void *arg)
+{
+	const Ending *ending = arg;
+	const Run *run = ending->run;
+	const char *name = run->request.invocation->options->macro;
+	Context *context = context_create(&(ContextSpec){.phase = PHASE_EXECUTE,
+	                                                 .invocation = run->request.invocation,
+	                                                 .manifest = run->manifest,
+	                                                 .package = manifest_root(run->manifest)});
+	const Macro *macro = context_find_macro(context, name);
+
+	if (macro)
+		history_save_operation(run->request.invocation, macro->unique_id, ending->outcome.message);
+}
+
+static void
 call_operation(void *arg)
 {
 	Ending *ending = arg;
@@ -190,6 +208,7 @@ call_operation(void *arg)
 	ending->outcome.message = execute_operation(run->manifest, run->request.invocation);
 	if (ending->outcome.message)
 		ending->outcome.sqlerrcode = ERRCODE_RAISE_EXCEPTION;
+	transaction_run(save_operation, ending);
 }
 
 static void

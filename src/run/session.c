@@ -80,6 +80,7 @@ static bool is_worker;
 static bool is_running_inline;
 static const char *owners_synchronous_commit;
 static const char *owners_timezone;
+static const char *owners_search_path;
 
 static void
 set_until_restored(const char *name, const char *value)
@@ -101,6 +102,8 @@ adopt_owners_settings(Oid owner, const Target *target)
 
 	if (target->timezone)
 		set_until_restored("TimeZone", target->timezone);
+	if (target->search_path)
+		set_until_restored("search_path", target->search_path);
 
 	/* Or else the caller's temporary tables would hide the project's. */
 	if (*namespace_search_path)
@@ -190,21 +193,28 @@ set_for_worker(const char *name, const char *value)
 	SetConfigOption(name, value, PGC_USERSET, PGC_S_CLIENT);
 }
 
+static const char *
+keep_setting(const char *name)
+{
+	return MemoryContextStrdup(TopMemoryContext, GetConfigOption(name, false, false));
+}
+
 void
 session_start_worker(const Target *target, Value shared_settings)
 {
 	/* A schedule's worker comes here once for each step, and their targets may differ. */
 	if (!is_worker)
 	{
-		owners_synchronous_commit = GetConfigOption("synchronous_commit", false, false);
-		owners_timezone =
-		    MemoryContextStrdup(TopMemoryContext, GetConfigOption("TimeZone", false, false));
+		owners_synchronous_commit = keep_setting("synchronous_commit");
+		owners_timezone = keep_setting("TimeZone");
+		owners_search_path = keep_setting("search_path");
 	}
 	is_worker = true;
 
 	dict_each(setting, shared_settings)
 		set_for_worker(setting->key.string, setting->value.string);
 	set_for_worker("TimeZone", target->timezone ? target->timezone : owners_timezone);
+	set_for_worker("search_path", target->search_path ? target->search_path : owners_search_path);
 	set_for_worker("default_transaction_isolation", "read committed");
 	set_for_worker("application_name", "xform");
 	set_for_worker("client_min_messages", "notice");
