@@ -86,6 +86,16 @@ CREATE TABLE xform.stored_relations (
 );
 COMMENT ON TABLE xform.stored_relations IS 'private; the relations that xform built';
 
+-- Not dumped: a proof speaks of this database's files and transactions.
+CREATE TABLE xform.stored_proofs (
+    project text COLLATE "C",
+    target text COLLATE "C",
+    unique_id text COLLATE "C",
+    proof text NOT NULL,
+    PRIMARY KEY (project, target, unique_id)
+);
+COMMENT ON TABLE xform.stored_proofs IS 'private; what each table and test was last made from';
+
 CREATE TABLE xform.stored_versions (
     project text NOT NULL REFERENCES xform.stored_projects ON UPDATE CASCADE ON DELETE CASCADE,
     code_hash text COLLATE "C" NOT NULL,
@@ -139,6 +149,7 @@ CREATE TABLE xform.stored_results (
     started_at timestamptz NOT NULL,
     finished_at timestamptz NOT NULL,
     message text,
+    reason text,
     compiled_sql text,
     details jsonb,
     PRIMARY KEY (run_id, unique_id)
@@ -412,7 +423,8 @@ COMMENT ON VIEW xform.runs IS 'every run of the projects in xform.projects';
 
 CREATE VIEW xform.results WITH (security_barrier) AS
 SELECT run_id, unique_id, resource_type, name, status, failures, rows_affected,
-       finished_at - started_at AS duration, message, started_at, finished_at, compiled_sql, details
+       finished_at - started_at AS duration, message, reason, started_at, finished_at,
+       compiled_sql, details
   FROM xform.stored_results
  WHERE run_id IN (SELECT run_id
                     FROM xform.stored_runs
@@ -503,6 +515,8 @@ CREATE FUNCTION xform_build(
     event_time_start text DEFAULT NULL,
     event_time_end text DEFAULT NULL,
     store_failures boolean DEFAULT NULL,
+    force boolean DEFAULT NULL,
+    atomic boolean DEFAULT NULL,
     adopt boolean DEFAULT NULL,
     check_freshness boolean DEFAULT NULL,
     threads integer DEFAULT NULL,
@@ -535,6 +549,8 @@ CREATE FUNCTION xform_run(
     sample text DEFAULT NULL,
     event_time_start text DEFAULT NULL,
     event_time_end text DEFAULT NULL,
+    force boolean DEFAULT NULL,
+    atomic boolean DEFAULT NULL,
     adopt boolean DEFAULT NULL,
     check_freshness boolean DEFAULT NULL,
     threads integer DEFAULT NULL,
@@ -566,6 +582,7 @@ CREATE FUNCTION xform_test(
     resource_type text DEFAULT NULL,
     exclude_resource_type text DEFAULT NULL,
     store_failures boolean DEFAULT NULL,
+    force boolean DEFAULT NULL,
     adopt boolean DEFAULT NULL,
     threads integer DEFAULT NULL,
     fail_fast boolean DEFAULT NULL,
@@ -594,6 +611,8 @@ CREATE FUNCTION xform_seed(
     selector text DEFAULT NULL,
     full_refresh boolean DEFAULT NULL,
     empty boolean DEFAULT NULL,
+    force boolean DEFAULT NULL,
+    atomic boolean DEFAULT NULL,
     adopt boolean DEFAULT NULL,
     threads integer DEFAULT NULL,
     fail_fast boolean DEFAULT NULL,

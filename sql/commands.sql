@@ -107,6 +107,8 @@ SELECT xform_build(mode => 'later');
 INSERT INTO xform.models (name, sql) VALUES ('nested', $${{ config(materialized='table') }} select (xform_build()).status$$);
 SELECT xform_build('nested', quiet => true);
 
+SELECT xform_drop_project('default');
+SELECT count(*) FROM xform.stored_results;
 DROP EXTENSION xform;
 SELECT * FROM analytics.second;
 SET client_min_messages = warning;

@@ -17,6 +17,31 @@ int setting_publish_timeout;
 bool setting_allow_snapshot_drop;
 int setting_clock_offset;
 
+const char *const settings_that_change_results[] = {
+    "array_nulls",
+    "backslash_quote",
+    "bytea_output",
+    "DateStyle",
+    "default_table_access_method",
+    "default_tablespace",
+    "default_text_search_config",
+    "extra_float_digits",
+    "IntervalStyle",
+    "lc_monetary",
+    "lc_numeric",
+    "lc_time",
+    "quote_all_identifiers",
+    "row_security",
+    "search_path",
+    "standard_conforming_strings",
+    "TimeZone",
+    "timezone_abbreviations",
+    "transform_null_equals",
+    "xmlbinary",
+    "xmloption",
+    NULL,
+};
+
 void
 settings_define(void)
 {

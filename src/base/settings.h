@@ -12,6 +12,9 @@ extern int setting_publish_timeout;       /* ms; 0 waits for ever */
 extern bool setting_allow_snapshot_drop;
 extern int setting_clock_offset; /* s */
 
+/* The server's settings on which the rows that a query gives can depend; ends with NULL. */
+extern const char *const settings_that_change_results[];
+
 extern void settings_define(void);
 
 #endif

@@ -143,6 +143,12 @@ transaction_run(void (*work)(void *), void *arg)
 }
 
 bool
+transaction_is_in_worker(void)
+{
+	return innermost && innermost->in_worker;
+}
+
+bool
 transaction_can_commit(void)
 {
 	return innermost && innermost->is_transaction && !innermost->is_undone && !IsSubTransaction();
@@ -176,7 +182,7 @@ transaction_step_outside(void (*work)(void *), void *arg)
 void
 transaction_start_statement(void)
 {
-	if (!innermost || !innermost->in_worker)
+	if (!transaction_is_in_worker())
 		return;
 	SetCurrentStatementStartTimestamp();
 	if (StatementTimeout > 0)

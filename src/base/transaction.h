@@ -23,6 +23,8 @@ extern void transaction_run(void (*work)(void *), void *arg);
 /* Like transaction_try(), but whatever the work does, or commits, is rolled back. */
 extern ErrorData *transaction_try_and_undo(void (*work)(void *), void *arg);
 
+extern bool transaction_is_in_worker(void);
+
 /* True in a worker's outermost unit: the only place where a commit is real. */
 extern bool transaction_can_commit(void);
 

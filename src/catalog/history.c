@@ -41,8 +41,8 @@ static const char *const start_run_sql =
 static const char *const save_result_sql =
     "INSERT INTO xform.stored_results"
     "       (run_id, unique_id, resource_type, name, status, failures, rows_affected, started_at,"
-    "        finished_at, message, compiled_sql, details)"
-    " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)"
+    "        finished_at, message, compiled_sql, details, reason)"
+    " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)"
     " ON CONFLICT DO NOTHING";
 
 static const char *const finish_run_sql =
@@ -147,7 +147,7 @@ history_save_results(const Invocation *invocation, const List *results)
 		    value_string(node_status_name(result->status)), count_or_none(result->failures),
 		    count_or_none(result->rows_affected), value_int(result->started_at),
 		    value_int(result->finished_at), value_string(result->message),
-		    value_string(result->compiled_sql), result->details);
+		    value_string(result->compiled_sql), result->details, value_string(result->reason));
 	}
 }
 

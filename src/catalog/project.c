@@ -30,8 +30,13 @@ static const char *const update_sql =
     "       git_commit = $4"
     " WHERE name = $1";
 
+/* Results and proofs have no foreign key to do this: checking one would slow every node. */
 static const char *const drop_sql =
-    "DELETE FROM xform.stored_projects"
+    "WITH results AS ("
+    "  DELETE FROM xform.stored_results"
+    "   WHERE run_id IN (SELECT run_id FROM xform.stored_runs WHERE project = $1)),"
+    " proofs AS (DELETE FROM xform.stored_proofs WHERE project = $1)"
+    " DELETE FROM xform.stored_projects"
     " WHERE name = $1";
 
 static bool

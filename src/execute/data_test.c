@@ -9,6 +9,7 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
+#include "base/query_rows.h"
 #include "context/statement.h"
 #include "execute/data_test.h"
 #include "execute/stage.h"
@@ -17,6 +18,7 @@
 #include "value/number.h"
 
 #define FAILURES_NAME "xform_failing_rows"
+#define ANY_ROWS "!= 0" /* the default thresholds */
 
 /* What the bundled materialization calls, and the code below stands for. */
 static const char *const test_macros[] = {"get_test_sql", "get_limit_subquery_sql",
@@ -66,11 +68,22 @@ keep_rows(DataTest *test, const SqlText *sql)
 	return reader;
 }
 
-static QueryResult
-run_natively(DataTest *test, const SqlText *compiled)
+static SqlText
+verdict_sql(const Resource *node, const SqlText *rows)
+{
+	const char *calculation = setting_of(node, "fail_calc");
+
+	return query_surround(
+	    psprintf("select %s as failures, %s %s as should_warn, %s %s as should_error from (\n",
+	             calculation, calculation, setting_of(node, "warn_if"), calculation,
+	             setting_of(node, "error_if")),
+	    rows, ") dbt_internal_test", config_place(node, "fail_calc"));
+}
+
+static void
+prepare_natively(DataTest *test, const SqlText *compiled)
 {
 	const Resource *node = test->result->node;
-	const char *calculation = setting_of(node, "fail_calc");
 	Value limit = dict_get(node->config, "limit");
 	const char *header = dict_get_string(node->config, "sql_header");
 	SqlText sql = *compiled;
@@ -84,13 +97,8 @@ run_natively(DataTest *test, const SqlText *compiled)
 	test->failing = sql;
 	if (data_test_stores_failures(test->task->invocation, node))
 		sql = keep_rows(test, &sql);
-
-	sql = query_surround(
-	    psprintf("select %s as failures, %s %s as should_warn, %s %s as should_error from (\n",
-	             calculation, calculation, setting_of(node, "warn_if"), calculation,
-	             setting_of(node, "error_if")),
-	    &sql, ") dbt_internal_test", config_place(node, "fail_calc"));
-	return query_fetch(&sql);
+	test->sql = verdict_sql(node, &sql);
+	test->query = query_analyze(&test->sql);
 }
 
 /* The materialization to run, or NULL if the native code will do. */
@@ -174,21 +182,69 @@ count_failures(const QueryResult *verdict, const Resource *node)
 	return whole.integer;
 }
 
-static void
-judge(DataTest *test, const QueryResult *verdict)
+static Value
+read_verdict(const QueryResult *row, const Resource *node)
+{
+	Value verdict = value_list();
+
+	list_push(verdict, value_int(count_failures(row, node)));
+	list_push(verdict, value_bool(verdict_says(row, "should_warn")));
+	list_push(verdict, value_bool(verdict_says(row, "should_error")));
+	return verdict;
+}
+
+static Value
+fetch_verdict(SqlText sql, Query *query, const Resource *node, Snapshot snapshot)
+{
+	QueryResult row = {0};
+
+	sql.snapshot = snapshot;
+	query_execute(&sql, query, query_rows_receiver(&row, QUERY_FETCH_ALL));
+	return read_verdict(&row, node);
+}
+
+Value
+data_test_verdict(const DataTest *test, Snapshot snapshot)
+{
+	return fetch_verdict(test->sql, test->query, test->result->node, snapshot);
+}
+
+bool
+data_test_only_counts(const DataTest *test)
+{
+	return strcmp(setting_of(test->result->node, "fail_calc"), "count(*)") == 0;
+}
+
+Value
+data_test_verdict_on_no_rows(const DataTest *test, Snapshot snapshot)
+{
+	const Resource *node = test->result->node;
+	Value pass[] = {value_int(0), value_bool(false), value_bool(false)};
+	SqlText sql;
+
+	if (strcmp(setting_of(node, "warn_if"), ANY_ROWS) == 0 &&
+	    strcmp(setting_of(node, "error_if"), ANY_ROWS) == 0)
+		return value_tuple(lengthof(pass), pass);
+	sql = verdict_sql(node, &(SqlText){.text = "select where false"});
+	return fetch_verdict(sql, query_analyze(&sql), node, snapshot);
+}
+
+void
+data_test_judge(DataTest *test, Value verdict)
 {
 	NodeResult *result = test->result;
 	const Resource *node = result->node;
-	int64 failures = count_failures(verdict, node);
+	int64 failures = list_items(verdict)[0].integer;
+	bool should_warn = list_items(verdict)[1].boolean;
+	bool should_error = list_items(verdict)[2].boolean;
 	const char *threshold = "warn_if";
 
-	if (pg_strcasecmp(setting_of(node, "severity"), "error") == 0 &&
-	    verdict_says(verdict, "should_error"))
+	if (pg_strcasecmp(setting_of(node, "severity"), "error") == 0 && should_error)
 	{
 		result->status = NODE_FAIL;
 		threshold = "error_if";
 	}
-	else if (!verdict_says(verdict, "should_warn"))
+	else if (!should_warn)
 		result->status = NODE_PASS;
 	else if (invocation_warning_is_error(test->task->invocation, "LogTestResult"))
 		result->status = NODE_FAIL;
@@ -204,23 +260,36 @@ judge(DataTest *test, const QueryResult *verdict)
 }
 
 void
-data_test_run(DataTest *test)
+data_test_prepare(DataTest *test)
 {
 	const Resource *node = test->result->node;
 	Compiler *compiler = task_compiler(test->task, node);
 	Context *context = compiler_context(compiler);
 	const Macro *macro;
-	QueryResult verdict;
 	SqlText sql;
 
 	data_test_release(test);
+	test->query = NULL;
 	*test->result = *result_create(node);
 	sql = compile_node(compiler);
 	test->result->compiled_sql = sql.text;
 
 	macro = find_macro(context, node);
-	verdict = macro ? run_macro(test, context, macro) : run_natively(test, &sql);
-	judge(test, &verdict);
+	if (macro)
+	{
+		QueryResult row = run_macro(test, context, macro);
+
+		test->result->reason = "a macro runs it";
+		data_test_judge(test, read_verdict(&row, node));
+		return;
+	}
+	prepare_natively(test, &sql);
+	if (test->rows)
+	{
+		test->result->reason = "it stores its failures";
+		data_test_judge(test, data_test_verdict(test, NULL));
+		test->query = NULL;
+	}
 }
 
 static void
@@ -261,22 +330,4 @@ data_test_store(DataTest *test, bool rolled_back)
 		    build,
 		    &(RowSource){.columns = test->columns, .produce = produce_kept_rows, .arg = test});
 	build_record(build);
-}
-
-void
-data_test_execute(const NodeTask *task, NodeResult *result)
-{
-	DataTest *test = palloc(sizeof(DataTest));
-
-	*test = (DataTest){.task = task, .result = result};
-	PG_TRY();
-	{
-		data_test_run(test);
-		data_test_store(test, false);
-	}
-	PG_FINALLY();
-	{
-		data_test_release(test);
-	}
-	PG_END_TRY();
 }

@@ -25,6 +25,7 @@
 #include "execute/freshness.h"
 #include "execute/operation.h"
 #include "execute/publish.h"
+#include "execute/test_batch.h"
 #include "execute/unit_test.h"
 
 typedef void (*NodeRunner)(const NodeTask *task, NodeResult *result);
@@ -49,7 +50,7 @@ runner_of(const Resource *node)
 	switch (node->type)
 	{
 		case RESOURCE_TEST:
-			return data_test_execute;
+			return test_batch_run_alone;
 		case RESOURCE_UNIT_TEST:
 			return unit_test_run;
 		case RESOURCE_SOURCE:

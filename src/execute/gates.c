@@ -10,7 +10,6 @@
 #include "postgres.h"
 
 #include "access/transam.h"
-#include "utils/timestamp.h"
 
 #include "base/query_redirect.h"
 #include "base/transaction.h"
@@ -18,6 +17,7 @@
 #include "execute/gates.h"
 #include "execute/hooks.h"
 #include "execute/publish.h"
+#include "execute/test_batch.h"
 
 /* Left when the post-hooks changed the rows, so that the next build need not test twice. */
 #define HOOKS_WRITE_NOTE "hooks_write"
@@ -33,7 +33,6 @@ typedef struct Gate
 {
 	DataTest test;
 	GateState state;
-	List *read;        /* OIDs, in the preview */
 	TupleDesc columns; /* of the staged relation */
 } Gate;
 
@@ -53,31 +52,33 @@ gates_create(const NodeTask *task)
 	return gates;
 }
 
-static void
-run_test(void *test)
+/* Such a test cannot say anything of the rows, and would keep a first build from ever being made.
+ */
+static bool
+lacks_other_parent(const Build *build, const Resource *test)
 {
-	data_test_run(test);
-}
+	ListCell *cell;
 
-/* A commit in here only ends a subtransaction, so the build need not hear of it. */
-static void
-run_test_unwatched(void *test)
-{
-	query_watch(&(QueryWatcher){0}, run_test, test);
-}
-
-static void
-run_gate(void *arg)
-{
-	Gate *gate = arg;
-	ErrorData *error = transaction_try(run_test_unwatched, &gate->test);
-
-	if (error)
+	foreach(cell, test->parents)
 	{
-		data_test_release(&gate->test);
-		result_set_error(gate->test.result, error);
+		const Resource *parent = lfirst(cell);
+
+		if (parent != build->node && node_is_one_of(parent, REFABLE_TYPES) &&
+		    node_has_relation(parent) && !bms_is_member(parent->index, build->task->selected) &&
+		    !OidIsValid(node_find_relation(parent)))
+			return true;
 	}
-	gate->test.result->finished_at = GetCurrentTimestamp();
+	return false;
+}
+
+static bool
+has_failed(const Build *build, const Gate *gate)
+{
+	const NodeResult *result = gate->test.result;
+
+	if (gate->state == GATE_PENDING || !node_status_is_failure(result->status))
+		return false;
+	return result->status != NODE_ERROR || !lacks_other_parent(build, result->node);
 }
 
 static void
@@ -92,7 +93,7 @@ stop_if_failed(Build *build)
 	{
 		const Gate *gate = lfirst(cell);
 
-		if (gate->state != GATE_PENDING && node_status_is_failure(gate->test.result->status))
+		if (has_failed(build, gate))
 			appendStringInfo(&names, "%s%s", count++ > 0 ? ", " : "",
 			                 gate->test.result->node->name);
 	}
@@ -109,7 +110,7 @@ saw_old_relation(const Build *build, const Gate *gate)
 {
 	ListCell *cell;
 
-	foreach(cell, gate->read)
+	foreach(cell, gate->test.read)
 	{
 		if (lfirst_oid(cell) == build->relation || lfirst_oid(cell) < FirstNormalObjectId)
 			return true;
@@ -124,16 +125,19 @@ gates_preview(Build *build, Oid staged)
 	                     .name = node_table_name(build->node),
 	                     .staged = staged};
 	bool hooks_may_mend = hooks_exist(build, HOOKS_POST);
+	List *tests = NIL;
 	ListCell *cell;
 
 	if (hooks_may_mend && value_is_true(dict_get(build->notes, HOOKS_WRITE_NOTE)))
 		return;
 
 	foreach(cell, build->gates)
+		tests = lappend(tests, &((Gate *) lfirst(cell))->test);
+	test_batch_run_gates(tests, list_make1(&redirect));
+	foreach(cell, build->gates)
 	{
 		Gate *gate = lfirst(cell);
 
-		redirect_run(list_make1(&redirect), &gate->read, run_gate, gate);
 		gate->state = saw_old_relation(build, gate) ? GATE_PENDING : GATE_PREVIEWED;
 		gate->columns = relation_layout(staged);
 	}
@@ -159,7 +163,7 @@ is_outdated(const Build *build, const Gate *gate)
 	if (hooks_changed_rows(build) || columns->natts != gate->columns->natts ||
 	    !columns_begin_with(columns, gate->columns))
 		return true;
-	foreach(cell, gate->read)
+	foreach(cell, gate->test.read)
 	{
 		if (relation_was_written(lfirst_oid(cell)))
 			return true;
@@ -171,6 +175,7 @@ void
 gates_settle(Build *build)
 {
 	bool had_hooks = hooks_exist(build, HOOKS_POST);
+	List *tests = NIL;
 	ListCell *cell;
 
 	foreach(cell, build->gates)
@@ -179,9 +184,10 @@ gates_settle(Build *build)
 
 		if (gate->state == GATE_PENDING ||
 		    (gate->state == GATE_PREVIEWED && had_hooks && is_outdated(build, gate)))
-			run_gate(gate);
+			tests = lappend(tests, &gate->test);
 		gate->state = GATE_SETTLED;
 	}
+	test_batch_run_gates(tests, NIL);
 	if (build->gates && had_hooks && build->rebuilt && hooks_changed_rows(build))
 		dict_set(build->notes, HOOKS_WRITE_NOTE, value_bool(true));
 	else if (build->rebuilt)

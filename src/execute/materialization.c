@@ -8,10 +8,9 @@
 #include "execute/incremental.h"
 #include "execute/materialized_view.h"
 #include "execute/microbatch.h"
-#include "execute/seed.h"
+#include "execute/reuse.h"
 #include "execute/seed_file.h"
 #include "execute/snapshot.h"
-#include "execute/table.h"
 #include "execute/view.h"
 #include "manifest/config.h"
 
@@ -22,11 +21,11 @@ static const char *const seed_macros[] = {"statement", "create_csv_table", "load
 
 static const Materialization native[] = {
     {"view", view_materialize, .stands_for = statement_macros},
-    {"table", table_materialize, .stands_for = statement_macros},
+    {"table", reuse_or_build_table, .stands_for = statement_macros},
     {"incremental", incremental_materialize, .stands_for = statement_macros},
     {"materialized_view", materialized_view_materialize},
     {"snapshot", snapshot_materialize, .stands_for = statement_macros},
-    {"seed", seed_materialize, .compiles_itself = true, .stands_for = seed_macros},
+    {"seed", reuse_or_build_seed, .compiles_itself = true, .stands_for = seed_macros},
 };
 
 static const Materialization microbatch = {"incremental", microbatch_materialize,
@@ -50,7 +49,7 @@ materialization_of(const Build *build)
 			continue;
 		if (macro && native[i].stands_for && build_overrides(build, native[i].stands_for))
 			break;
-		if ((build->node->type == RESOURCE_SEED) != (native[i].run == seed_materialize))
+		if ((build->node->type == RESOURCE_SEED) != (native[i].run == reuse_or_build_seed))
 			ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
 			        errmsg("a %s cannot be materialized as \"%s\"",
 			               resource_type_name(build->node->type), name));

@@ -412,11 +412,3 @@ table_build(Build *build, const RowSource *source)
 	build->result->message =
 	    row_count < 0 ? "CREATE TABLE" : psprintf("SELECT " INT64_FORMAT, row_count);
 }
-
-void
-table_materialize(Build *build)
-{
-	RowSource source = rows_of_query(&build->sql);
-
-	table_build(build, &source);
-}

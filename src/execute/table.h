@@ -7,8 +7,6 @@
 
 #include "execute/stage.h"
 
-extern void table_materialize(Build *build);
-
 /*
  * Rewrites a new table whose rows were written by SQL, so that they are frozen as staged rows are.
  * An older snapshot, such as pg_dump's, would otherwise miss them.

@@ -35,7 +35,8 @@ retry_recall_options(const char *project, const Options *given, int64 *retry_of)
 static bool
 has_succeeded(const char *status)
 {
-	static const NodeStatus successes[] = {NODE_SUCCESS, NODE_PASS, NODE_NO_OP, NODE_WARN};
+	static const NodeStatus successes[] = {NODE_SUCCESS, NODE_REUSED, NODE_PASS, NODE_NO_OP,
+	                                       NODE_WARN};
 
 	for (size_t i = 0; i < lengthof(successes); i++)
 	{

@@ -15,6 +15,7 @@
 #include "catalog/files.h"
 #include "catalog/history.h"
 #include "compile/window.h"
+#include "context/context.h"
 #include "graph/state.h"
 #include "parse/parse.h"
 #include "run/dispatch.h"

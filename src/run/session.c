@@ -15,33 +15,10 @@
 #include "utils/portal.h"
 
 #include "base/compat.h"
+#include "base/settings.h"
 #include "base/transaction.h"
 #include "catalog/access.h"
 #include "run/session.h"
-
-static const char *const settings_that_change_results[] = {
-    "array_nulls",
-    "backslash_quote",
-    "bytea_output",
-    "DateStyle",
-    "default_table_access_method",
-    "default_tablespace",
-    "default_text_search_config",
-    "extra_float_digits",
-    "IntervalStyle",
-    "lc_monetary",
-    "lc_numeric",
-    "lc_time",
-    "quote_all_identifiers",
-    "row_security",
-    "search_path",
-    "standard_conforming_strings",
-    "TimeZone",
-    "timezone_abbreviations",
-    "transform_null_equals",
-    "xmlbinary",
-    "xmloption",
-};
 
 static const char *const settings_to_share[] = {
     "hash_mem_multiplier",
@@ -94,8 +71,8 @@ adopt_owners_settings(Oid owner, const Target *target)
 	Value names = value_list();
 	Value rows;
 
-	for (size_t i = 0; i < lengthof(settings_that_change_results); i++)
-		list_push(names, value_string(settings_that_change_results[i]));
+	for (const char *const *name = settings_that_change_results; *name; name++)
+		list_push(names, value_string(*name));
 	rows = catalog_query(owners_settings_sql, value_int(owner), value_int(MyDatabaseId), names);
 	list_each(row, rows)
 		set_until_restored(dict_get_string(*row, "name"), dict_get_string(*row, "value"));

@@ -1,0 +1,76 @@
+-- What is reused, and the reason given for what is not.
+CREATE EXTENSION xform;
+CREATE TABLE input AS SELECT 1 AS id, '2026-01-31' AS day, now() AS at;
+CREATE TABLE guarded AS SELECT 1 AS id;
+CREATE FUNCTION opaque() RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN 1; END';
+CREATE FUNCTION plain(n int DEFAULT 1) RETURNS int LANGUAGE sql AS 'SELECT n + 1';
+CREATE FUNCTION ticking() RETURNS timestamptz IMMUTABLE RETURN now();
+CREATE SEQUENCE counter;
+INSERT INTO xform.files VALUES
+    ('dbt_project.yml', '{name: shop, models: {+materialized: table}}'),
+    ('seeds/codes.csv', E'code\nA\n'),
+    ('models/tests.yml', 'models: [{name: ordinary, columns: [{name: id, data_tests: [unique]}]}]');
+INSERT INTO xform.models (name, sql) VALUES
+    ('ordinary', $$select id, date_trunc('month', day::date), concat(id, at), to_char(at, 'YY'),
+                          to_jsonb(at), at + interval '1 day' as next, age(at, at), plain() from input$$),
+    ('clock', 'select now()'),
+    ('date_today', 'select current_date'),
+    ('literal_now', $$select 'now'::timestamptz as t$$),
+    ('text_now', $$select (case when id = 1 then 'now' end)::timestamptz as t from input$$),
+    ('age_now', 'select age(at) from input'),
+    ('dice', 'select random()'),
+    ('sequence', $$select nextval('counter')$$),
+    ('catalog', 'select count(*) from pg_class'),
+    ('names', 'select id::regclass::text from input'),
+    ('sampled', 'select id from input tablesample bernoulli (50)'),
+    ('system_column', 'select xmax::text as x from input'),
+    ('procedural', 'select opaque()'),
+    ('lying', 'select ticking()'),
+    ('hooked', $${{ config(post_hook='select 1') }} select 1$$),
+    ('writing', $${% do run_query('update guarded set id = 1') %} select 1$$);
+
+SELECT passed, reused FROM xform_build(quiet => true);
+SELECT passed, reused FROM xform_build(quiet => true);
+SELECT name, status, reason FROM xform.last_results ORDER BY status, name;
+
+CREATE FUNCTION why(command text) RETURNS TABLE (name text, status text, reason text)
+BEGIN ATOMIC
+    SELECT FROM xform_execute(command, quiet => true);
+    SELECT name, status, reason FROM xform.last_results ORDER BY 1;
+END;
+
+-- Grants and comments are brought up to date without a rebuild.
+UPDATE xform.files SET content = '{name: shop, models: {+materialized: table, +grants: {select: pg_monitor}}}'
+ WHERE path = 'dbt_project.yml';
+SELECT * FROM why('run -s ordinary');
+SELECT has_table_privilege('pg_monitor', 'analytics.ordinary', 'select');
+
+SELECT * FROM why('build -s ordinary codes --force');
+UPDATE input SET id = 2;
+SELECT * FROM why('build -s ordinary codes');
+UPDATE xform.files SET content = E'code\nB\n' WHERE path = 'seeds/codes.csv';
+CREATE OR REPLACE FUNCTION plain(n int DEFAULT 2) RETURNS int LANGUAGE sql AS 'SELECT n + 1';
+SELECT * FROM why('build -s ordinary codes --exclude test_type:generic');
+INSERT INTO analytics.ordinary (id) VALUES (3);
+TRUNCATE analytics.codes;
+SELECT * FROM why('build -s ordinary codes --exclude test_type:generic');
+INSERT INTO xform.targets (timezone) VALUES ('Asia/Tokyo');
+SELECT * FROM why('run -s ordinary');
+
+-- A transaction that truncates in place writes other rows to the same places.
+INSERT INTO xform.models (name, sql) VALUES ('copied', 'select * from scratch');
+BEGIN;
+CREATE TABLE scratch AS SELECT 1 AS n;
+SELECT * FROM why('run -s copied');
+TRUNCATE scratch;
+INSERT INTO scratch VALUES (2);
+COMMIT;
+SELECT * FROM why('run -s copied');
+SELECT * FROM analytics.copied;
+
+SET client_min_messages = warning;
+DROP EXTENSION xform CASCADE;
+DROP SCHEMA analytics CASCADE;
+DROP TABLE input, guarded, scratch;
+DROP FUNCTION opaque, plain, ticking;
+DROP SEQUENCE counter;

@@ -1,0 +1,279 @@
+/*
+ * fused.c
+ *		Many tests of a relation in one scan.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "executor/tuptable.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/tlist.h"
+#include "utils/acl.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/typcache.h"
+
+#include "base/compat.h"
+#include "base/query.h"
+#include "execute/fused.h"
+#include "execute/fused_lookup.h"
+#include "execute/fused_repeats.h"
+#include "execute/mix.h"
+
+/* The commonest conditions need no expression, only a look at a column's null flag. */
+typedef enum Requirement
+{
+	REQUIRE_NOTHING,
+	REQUIRE_TRUE,
+	REQUIRE_NULL,
+	REQUIRE_NOT_NULL
+} Requirement;
+
+/* Columns are those of the scan's output, from 0. */
+typedef struct Key
+{
+	int column;
+	FmgrInfo *hash; /* NULL if equal values have equal bits */
+	Oid collation;
+} Key;
+
+/* One test's part in the scan. */
+typedef struct Probe
+{
+	Requirement requirement;
+	int required_column;
+	int key_count;
+	Key *keys;
+	Repeats *repeats;
+	int looked_up_column;
+	Lookup *lookup;
+	bool may_find_rows;
+} Probe;
+
+typedef struct FusedScan
+{
+	List *outputs; /* of TargetEntry */
+	Probe *probes;
+	int probe_count;
+	int undecided;
+	MemoryContext row_memory;
+} FusedScan;
+
+bool
+fused_can_share_scan(const TestShape *a, const TestShape *b)
+{
+	return a->relation->relid == b->relation->relid && a->relation->inh == b->relation->inh;
+}
+
+bool
+fused_is_worthwhile(const List *shapes)
+{
+	const TestShape *first = linitial(shapes);
+
+	/* The scan is checked as the first test is, which may have fewer columns to be allowed. */
+	return (list_length(shapes) > 1 || first->keys != NIL || first->lookups != NIL) &&
+	       pg_class_aclcheck(first->relation->relid, GetUserId(), ACL_SELECT) == ACLCHECK_OK;
+}
+
+static int
+add_output(FusedScan *scan, Expr *expression)
+{
+	scan->outputs = add_to_flat_tlist(scan->outputs, list_make1(expression));
+	return tlist_member(expression, scan->outputs)->resno - 1;
+}
+
+static void
+prepare_requirement(FusedScan *scan, Probe *probe, List *conditions)
+{
+	Expr *condition = make_ands_explicit(conditions);
+	const NullTest *test = (const NullTest *) condition;
+
+	if (conditions == NIL)
+		return;
+	if (IsA(condition, NullTest) && !test->argisrow)
+	{
+		probe->requirement = test->nulltesttype == IS_NULL ? REQUIRE_NULL : REQUIRE_NOT_NULL;
+		probe->required_column = add_output(scan, test->arg);
+	}
+	else
+	{
+		probe->requirement = REQUIRE_TRUE;
+		probe->required_column = add_output(scan, condition);
+	}
+}
+
+static Key
+prepare_key(FusedScan *scan, Expr *expression)
+{
+	Oid type = getBaseType(exprType((Node *) expression));
+	Key key = {.column = add_output(scan, expression),
+	           .collation = exprCollation((Node *) expression)};
+	bool is_integer = type == INT2OID || type == INT4OID || type == INT8OID || type == DATEOID ||
+	                  type == TIMESTAMPOID || type == TIMESTAMPTZOID;
+
+	if (!is_integer || !get_typbyval(type))
+		key.hash =
+		    &lookup_type_cache(type, TYPECACHE_HASH_EXTENDED_PROC_FINFO)->hash_extended_proc_finfo;
+	return key;
+}
+
+static void
+prepare_probe(FusedScan *scan, Probe *probe, const TestShape *shape, Size memory_limit)
+{
+	ListCell *cell;
+
+	prepare_requirement(scan, probe, shape->conditions);
+	probe->keys = palloc(sizeof(Key) * list_length(shape->keys));
+	foreach(cell, shape->keys)
+		probe->keys[probe->key_count++] = prepare_key(scan, lfirst(cell));
+	if (shape->keys != NIL)
+		probe->repeats = repeats_create(memory_limit);
+	if (shape->lookups != NIL)
+	{
+		probe->looked_up_column = add_output(scan, (Expr *) shape->looked_up);
+		probe->lookup = lookup_create(shape, memory_limit);
+	}
+}
+
+static inline bool
+meets_requirement(const Probe *probe, const TupleTableSlot *row)
+{
+	switch (probe->requirement)
+	{
+		case REQUIRE_TRUE:
+			return !row->tts_isnull[probe->required_column] &&
+			       DatumGetBool(row->tts_values[probe->required_column]);
+		case REQUIRE_NULL:
+			return row->tts_isnull[probe->required_column];
+		case REQUIRE_NOT_NULL:
+			return !row->tts_isnull[probe->required_column];
+		default:
+			return true;
+	}
+}
+
+static inline uint64
+hash_keys(const Probe *probe, const TupleTableSlot *row)
+{
+	uint64 hash = 0;
+
+	for (const Key *key = probe->keys; key < probe->keys + probe->key_count; key++)
+	{
+		Datum value = row->tts_values[key->column];
+
+		if (row->tts_isnull[key->column])
+			hash = ~hash;
+		else if (key->hash)
+			hash += DatumGetUInt64(
+			    FunctionCall2Coll(key->hash, key->collation, value, UInt64GetDatum(0)));
+		else
+			hash += value;
+		hash = mix_bits(hash + 1);
+	}
+	return hash;
+}
+
+static bool
+probe_row(void *arg, TupleTableSlot *row)
+{
+	FusedScan *scan = arg;
+	MemoryContext memory = MemoryContextSwitchTo(scan->row_memory);
+
+	for (Probe *probe = scan->probes; probe < scan->probes + scan->probe_count; probe++)
+	{
+		if (probe->may_find_rows || !meets_requirement(probe, row))
+			continue;
+		if (probe->repeats)
+			repeats_add(probe->repeats, hash_keys(probe, row));
+		else if (probe->lookup == NULL ||
+		         !lookup_add(probe->lookup, row->tts_values[probe->looked_up_column],
+		                     row->tts_isnull[probe->looked_up_column]))
+		{
+			probe->may_find_rows = true;
+			scan->undecided--;
+		}
+	}
+	MemoryContextSwitchTo(memory);
+	if (!scan->row_memory->isReset)
+		MemoryContextReset(scan->row_memory);
+	return scan->undecided > 0;
+}
+
+/*
+ * Tests that each look at few rows, such as those of the last day, can still use an index.  Where
+ * one looks at nearly all, a filter would only cost time.
+ */
+static Node *
+common_filter(const List *shapes)
+{
+	List *alternatives = NIL;
+	ListCell *cell;
+
+	foreach(cell, shapes)
+	{
+		const TestShape *shape = lfirst(cell);
+		bool wants_many_rows = shape->keys != NIL || shape->lookups != NIL;
+
+		if (list_length(shape->conditions) <= wants_many_rows)
+			return NULL;
+		alternatives = lappend(alternatives, make_ands_explicit(shape->conditions));
+	}
+	return list_length(alternatives) == 1 ? linitial(alternatives)
+	                                      : (Node *) make_orclause(alternatives);
+}
+
+/* The first test's query of the relation, with all else taken out. */
+static void
+read_rows(FusedScan *scan, const List *shapes, Snapshot snapshot)
+{
+	Query query = *((const TestShape *) linitial(shapes))->reader;
+
+	query.rtable = list_make1(linitial(query.rtable));
+	query.jointree = makeFromExpr(query.jointree->fromlist, common_filter(shapes));
+	query.targetList = scan->outputs;
+	query.cteList = query.groupClause = query.distinctClause = query.sortClause = NIL;
+	query.havingQual = query.limitCount = query.limitOffset = NULL;
+	query.hasAggs = query.hasSubLinks = query.hasDistinctOn = query.hasRecursive = false;
+	query.limitOption = LIMIT_OPTION_COUNT;
+	query_forget_group_entry(&query);
+	query_execute(&(SqlText){.text = "fused tests", .snapshot = snapshot}, &query,
+	              query_receiver(probe_row, scan));
+}
+
+Bitmapset *
+fused_scan(const List *shapes, Snapshot snapshot)
+{
+	MemoryContext scratch =
+	    AllocSetContextCreate(CurrentMemoryContext, "xform fused tests", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext memory = MemoryContextSwitchTo(scratch);
+	FusedScan scan = {.probe_count = list_length(shapes), .undecided = list_length(shapes)};
+	Bitmapset *clean = NULL;
+	int hungry = 0;
+	ListCell *cell;
+
+	scan.probes = palloc0(sizeof(Probe) * scan.probe_count);
+	scan.row_memory = AllocSetContextCreate(scratch, "xform fused row", ALLOCSET_SMALL_SIZES);
+	foreach(cell, shapes)
+		hungry +=
+		    ((const TestShape *) lfirst(cell))->keys || ((const TestShape *) lfirst(cell))->lookups;
+	foreach(cell, shapes)
+		prepare_probe(&scan, &scan.probes[foreach_current_index(cell)], lfirst(cell),
+		              (Size) maintenance_work_mem * 1024 / Max(hungry, 1));
+	read_rows(&scan, shapes, snapshot);
+
+	for (int i = 0; i < scan.probe_count; i++)
+	{
+		const Probe *probe = &scan.probes[i];
+
+		if (!probe->may_find_rows && !(probe->repeats && repeats_may_exist(probe->repeats)) &&
+		    !(probe->lookup && lookup_finds_any(probe->lookup, snapshot)))
+			clean = bms_add_member(clean, i);
+	}
+	MemoryContextSwitchTo(memory);
+	clean = bms_copy(clean);
+	MemoryContextDelete(scratch);
+	return clean;
+}

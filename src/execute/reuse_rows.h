@@ -1,0 +1,29 @@
+/*
+ * reuse_rows.h
+ *		Fingerprints of tables' rows, which need no trigger and cost about as much as count(*).
+ */
+#ifndef XFORM_REUSE_ROWS_H
+#define XFORM_REUSE_ROWS_H
+
+#include "nodes/pg_list.h"
+#include "utils/snapshot.h"
+#include "value/value.h"
+
+typedef struct RowsFingerprint
+{
+	Oid table;
+	const char *text;
+	bool has_own_rows; /* written by this transaction */
+} RowsFingerprint;
+
+/* One snapshot, and the fingerprints taken under it so far.  Starts with only the first set. */
+typedef struct Moment
+{
+	Snapshot snapshot;
+	List *fingerprints;
+} Moment;
+
+/* The table must be a heap, locked since before the snapshot was taken. */
+extern const RowsFingerprint *moment_fingerprint(Moment *moment, Oid table);
+
+#endif
