@@ -1,6 +1,6 @@
 // The lineage graph, of nodes or of columns, and the camera that pans and zooms it.
 
-const LABEL_LENGTH = 25;
+const LABEL_LENGTH = 24;
 const LEGIBLE_ZOOM = 0.3;
 const PAN_STEP = 80;
 
@@ -20,7 +20,7 @@ function shorten(text) {
 
 function drawBox({ item, x, y }, href, isFocus, onHover) {
   const node = item.node ?? item;
-  const caption = item.node ? node.name : node.type === 'model' ? node.materialized : node.type;
+  const caption = item.node ? node.name : kindOf(node);
   const attributes = {
     href,
     class: `box ${node.type}${isFocus ? ' focus' : ''}`,
@@ -30,8 +30,8 @@ function drawBox({ item, x, y }, href, isFocus, onHover) {
   return svg('a', attributes, svg('g', { transform: `translate(${x},${y - BOX.height / 2})` },
     svg('title', null, [item.name, caption, node.last?.status].filter(Boolean).join(', ')),
     svg('rect', { width: BOX.width, height: BOX.height, rx: 7 }),
-    svg('text', { x: 11, y: 19 }, shorten(item.name)),
-    svg('text', { x: 11, y: 35, class: 'caption' }, shorten(caption.replace('_', ' '))),
+    svg('text', { x: 9, y: 19 }, shorten(item.name)),
+    svg('text', { x: 9, y: 36, class: 'caption' }, shorten(caption)),
     node.last && !item.node &&
       svg('circle', { cx: BOX.width - 12, cy: 31, r: 4, class: tone(node.last.status) })));
 }
@@ -127,12 +127,13 @@ function steerByKeys(camera) {
 
 // A graph inside a page leaves the wheel to scroll that page.
 function graph(items, focus, addressOf, { inline = false } = {}) {
-  const layout = layOut(items);
+  const layout = layOut(items, focus ? 0 : 1.5);
   const lit = svg('path', { class: 'edges lit' });
   const light = (box) => lit.setAttribute('d', layout.edges
     .filter((stops) => stops[0] === box || stops.at(-1) === box).map(edgePath).join(''));
   const scene = svg('g', null,
-    svg('path', { class: 'edges', d: layout.edges.map(edgePath).join('') }), lit);
+    svg('g', { class: 'edges' }, layout.edges.map((stops) => svg('path', { d: edgePath(stops) }))),
+    lit);
   const frame = html('div', {
     class: inline ? 'graph inline' : 'graph',
     style: inline && `height: ${Math.min(layout.height + 80, 420)}px`,

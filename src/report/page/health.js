@@ -1,6 +1,7 @@
 // How the runs have gone: failures, the last run's timeline, freshness, and charts.
 
 const CHART_BARS = 30;
+const TIMELINE_BARS = 50;
 
 // The entries are runs or results, newest first.
 function barChart(title, entries, field, format) {
@@ -35,7 +36,10 @@ function resultsOf(project, run) {
 // A model's time includes that of the tests that gate it, so they get no bar of their own.
 function timeline(run, results) {
   const built = results.filter((result) => !isTest(result.node));
-  const shown = (built.length > 0 ? built : results).sort((a, b) => a.at - b.at);
+  const all = built.length > 0 ? built : results;
+  const shown = all.sort((a, b) => b.seconds - a.seconds).slice(0, TIMELINE_BARS)
+    .sort((a, b) => a.at - b.at);
+  const heading = shown.length < all.length ? `Slowest ${shown.length} of ${count(all.length)}` : 'Node';
   const length = shown.reduce((most, result) => Math.max(most, result.at + result.seconds - run.at),
     run.seconds ?? 0);
   const percent = (seconds) => `${(100 * seconds) / length}%`;
@@ -44,10 +48,10 @@ function timeline(run, results) {
     style: `left: ${percent(result.at - run.at)}; width: ${percent(result.seconds)}`,
   }));
   return html('div', { class: 'timeline' },
-    table(['Node', `0 to ${duration(length)}`, 'Time', 'Rows', 'Status'], shown, (result) => [
+    table([heading, `0 to ${duration(length)}`, 'Time', 'Rows', 'Status'], shown, (result) => [
       nodeLink(result.node), bar(result), duration(result.seconds), count(result.rows),
       statusBadge(result.status),
-    ], 40));
+    ]));
 }
 
 function outcomeText({ failures, message }) {

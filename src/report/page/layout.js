@@ -1,7 +1,7 @@
 // Places a graph in layers from left to right.  An edge that spans layers passes through a
 // waypoint in each, which keeps it clear of the boxes.
 
-const BOX = { width: 196, height: 44, gapX: 64, gapY: 14 };
+const BOX = { width: 196, height: 44, gapX: 46, gapY: 18 };
 const WAYPOINT_HEIGHT = 7;
 const MAX_WAYPOINTS = 20000;
 const SWEEPS = ['before', 'after', 'before', 'after', 'before'];
@@ -73,8 +73,9 @@ function sweep(layers, side) {
   }
 }
 
-// Each stop gets x, its left edge, and y, its middle.
-function layOut(items) {
+// Each stop gets x, its left edge, and y, its middle.  The layers of a tall graph move apart until
+// it is at least that many times as wide as it is high.
+function layOut(items, aspect) {
   const boxOf = new Map(items.map((item) => [
     item, { item, layer: 0, height: BOX.height + BOX.gapY, before: [], after: [] },
   ]));
@@ -94,10 +95,11 @@ function layOut(items) {
 
   const stops = layers.flat();
   const top = stops.reduce((least, stop) => Math.min(least, stop.y - stop.height / 2), Infinity);
+  const height = stops.reduce((most, stop) => Math.max(most, stop.y + stop.height / 2 - top), 0);
+  const pitch = Math.round(Math.max(BOX.width + BOX.gapX, (height * aspect) / depth));
   for (const stop of stops) {
-    stop.x = stop.layer * (BOX.width + BOX.gapX);
+    stop.x = stop.layer * pitch;
     stop.y = Math.round(stop.y - top);
   }
-  const height = stops.reduce((most, stop) => Math.max(most, stop.y + stop.height / 2), 0);
-  return { boxes, edges, width: depth * (BOX.width + BOX.gapX) - BOX.gapX, height };
+  return { boxes, edges, width: (depth - 1) * pitch + BOX.width, height };
 }

@@ -56,12 +56,11 @@ function codeTabs(node) {
 }
 
 function nodeView(project, node, column) {
-  const kind = node.type === 'model' ? node.materialized : node.type;
   const neighbours = isTest(node) ? [] : relatives(node, 1);
   const isTroubled = ['bad', 'warn'].includes(tone(node.last?.status));
 
   return [
-    html('h1', null, node.name, html('span', { class: `kind ${node.type}` }, kind.replace('_', ' ')),
+    html('h1', null, node.name, html('span', { class: `kind ${node.type}` }, kindOf(node)),
       node.last && statusBadge(node.last.status)),
     isTroubled && html('pre', { class: `notice ${tone(node.last.status)}` }, outcomeText(node.last)),
     markdown(node),

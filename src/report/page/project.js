@@ -5,6 +5,10 @@ function isTest(node) {
   return node.type === 'test' || node.type === 'unit_test';
 }
 
+function kindOf(node) {
+  return (node.type === 'model' ? node.materialized : node.type).replace('_', ' ');
+}
+
 function connect(parent, child) {
   if (!parent || !child) return;
   parent.children.push(child);

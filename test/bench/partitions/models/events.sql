@@ -2,7 +2,7 @@
 {{ config(
     materialized='incremental',
     incremental_strategy=var('strategy', 'microbatch'),
-    unique_key='id',
+    unique_key=['id', 'happened_on'],
     event_time='happened_on',
     batch_size='day',
     begin='2026-01-01',
