@@ -27,6 +27,13 @@ SELECT format('snapshots/%s.sql', name),
               END)
   FROM kinds;
 
+-- Each has a twin that captures every change, and runs only now and then.
+INSERT INTO xform.files
+SELECT replace(path, '/', '/captured_'),
+       replace(replace(content, '{% snapshot ', '{% snapshot captured_'),
+               'config(', $$config(capture='every_change', $$)
+  FROM xform.files WHERE path LIKE 'snapshots/%';
+
 CREATE PROCEDURE change_source() LANGUAGE sql AS $$
     DELETE FROM source WHERE random() < 0.2;
     UPDATE source SET price = nullif(floor(random() * 3), 0) WHERE random() < 0.3;
@@ -91,9 +98,10 @@ DO $$
 DECLARE
     k kinds;
 BEGIN
-    FOR step IN 1..30 LOOP
+    FOR step IN 0..28 LOOP
         CALL change_source();
-        PERFORM xform_snapshot(quiet => true, mode => 'inline');
+        PERFORM xform_snapshot(exclude => CASE WHEN step % 7 > 0 THEN 'captured_*' END,
+                               quiet => true, mode => 'inline');
         FOR k IN TABLE kinds LOOP
             CALL advance_model(k);
         END LOOP;
@@ -104,17 +112,26 @@ END $$;
 SELECT 'CREATE VIEW built AS ' || string_agg(format(
            'SELECT %L AS kind, shop, sku, price, note, at, dbt_valid_from, dbt_valid_to, %s AS deleted,
                    dbt_scd_id FROM analytics.%I',
-           name, CASE deletes WHEN 'new_record' THEN 'dbt_is_deleted::boolean' ELSE 'false' END, name),
+           prefix || name, CASE deletes WHEN 'new_record' THEN 'dbt_is_deleted::boolean' ELSE 'false' END,
+           prefix || name),
            ' UNION ALL ') AS create_view
-  FROM kinds \gset
+  FROM kinds, unnest('{"",captured_}'::text[]) prefix \gset
 :create_view;
 
 -- No row differs.
 WITH actual AS (
-    SELECT kind, shop, sku, price, note, at, dbt_valid_from, dbt_valid_to, deleted FROM built)
+    SELECT kind, shop, sku, price, note, at, dbt_valid_from, dbt_valid_to, deleted FROM built
+     WHERE kind NOT LIKE 'captured%')
 (SELECT 'missing' AS fault, * FROM (TABLE model EXCEPT ALL TABLE actual) rows)
 UNION ALL
 (SELECT 'extra', * FROM (TABLE actual EXCEPT ALL TABLE model) rows);
+
+-- The twins have another clock, but the same versions in the same order.
+SELECT replace(kind, 'captured_', '') AS kind, shop, sku, n
+  FROM (SELECT *, row_number() OVER (PARTITION BY kind, shop, sku ORDER BY dbt_valid_from) AS n
+          FROM built) versions
+ GROUP BY 1, shop, sku, n, price, note, at, deleted, dbt_valid_to IS NULL
+HAVING count(*) <> 2;
 
 -- Whatever the model says, versions go forwards, never overlap, and have ids of their own.
 SELECT kind,

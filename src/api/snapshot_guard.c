@@ -8,6 +8,7 @@
 #include "executor/spi.h"
 #include "utils/rel.h"
 
+#include "execute/snapshot_capture.h"
 #include "execute/snapshot_guard.h"
 #include "execute/sql.h"
 
@@ -55,8 +56,11 @@ xform_refuse_snapshot_drop(PG_FUNCTION_ARGS)
 	if (SPI_execute_plan(kept_plan, NULL, NULL, true, 1) != SPI_OK_SELECT)
 		elog(ERROR, "could not list the dropped objects");
 	if (SPI_processed > 0)
+	{
 		snapshot_guard_refuse("drop",
 		                      SPI_getvalue(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1));
+		capture_forget_dropped();
+	}
 	SPI_finish();
 	PG_RETURN_VOID();
 }

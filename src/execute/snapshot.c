@@ -22,7 +22,7 @@
 #include "execute/publish.h"
 #include "execute/schema_change.h"
 #include "execute/snapshot.h"
-#include "execute/snapshot_guard.h"
+#include "execute/snapshot_capture.h"
 #include "execute/snapshot_screen.h"
 #include "execute/table.h"
 #include "manifest/config.h"
@@ -37,6 +37,7 @@ typedef struct History
 	Value keys;  /* the same as a list */
 	Value table; /* a relation */
 	Findings findings;
+	CaptureSource capture; /* zeroed unless the config asks for it */
 } History;
 
 /* If the project overrides one of these, the changes are staged by macros, as in dbt. */
@@ -195,7 +196,8 @@ explain_repeated_keys(const History *history)
 {
 	Build *build = history->build;
 
-	refuse_repeated_keys(history, stage_query(build, &build->sql).relation, history->keys);
+	refuse_repeated_keys(history, stage_query(build, sql_of(history->source)).relation,
+	                     history->keys);
 	build_call_macro(build, "xform_snapshot_refuse_overlaps", 2, history->strategy, history->table);
 }
 
@@ -243,20 +245,22 @@ merge_changes(const History *history, const StagedTable *changes, bool have_keys
 		sql = build_call_macro(build, "snapshot_merge_sql", 3, history->table, staged, columns);
 
 	outcome = statement_run(build->context, sql_of(sql), QUERY_FETCH_NONE);
-	build->result->rows_affected = outcome.row_count;
-	build->result->message = psprintf("INSERT 0 " INT64_FORMAT, Max(outcome.row_count, 0));
+	build->result->rows_affected += Max(outcome.row_count, 0);
 	incremental_analyze_if_grown(build->relation, changes->row_count);
 }
 
 /* Stale statistics may promise one closed version where there are a million. */
-static int
-avoid_nested_loops(void)
+static StagedTable
+stage_without_nested_loops(Build *build, Value sql)
 {
 	int nest_level = NewGUCNestLevel();
+	StagedTable rows;
 
 	set_config_option("enable_nestloop", "off", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true,
 	                  0, false);
-	return nest_level;
+	rows = stage_query(build, sql_of(sql));
+	AtEOXact_GUC(true, nest_level);
+	return rows;
 }
 
 static void
@@ -274,7 +278,6 @@ extend_natively(History *history)
 	    snapshot_screen(sql_of(sql), list_count(history->keys), true, &history->findings);
 	StagedTable compared = stage_scratch(build, &rows);
 	StagedTable changes;
-	int nest_level;
 
 	/* The source may no longer have the keys that it had a moment ago. */
 	if (history->findings.keys_may_repeat)
@@ -290,10 +293,34 @@ extend_natively(History *history)
 
 	sql = build_call_macro(build, "xform_snapshot_changes", 5, history->strategy, history->source,
 	                       history->table, match, relation_value(compared.relation));
-	nest_level = avoid_nested_loops();
-	changes = stage_query(build, sql_of(sql));
-	AtEOXact_GUC(true, nest_level);
+	changes = stage_without_nested_loops(build, sql);
 	merge_changes(history, &changes, true);
+}
+
+/* Afterwards the source is as it was when the queue was read, so no change is seen out of turn. */
+static void
+fold_captured_changes(History *history)
+{
+	Build *build = history->build;
+	Value sql = build_call_macro(build, "xform_capture_read", 4, history->source, history->table,
+	                             value_string(history->capture.columns),
+	                             value_string(history->capture.query));
+	StagedTable staged = stage_query(build, sql_of(sql));
+	Value captured = relation_value(staged.relation);
+
+	fit_table(history, &staged);
+	history->source = build_call_macro(build, "xform_capture_consume", 2, captured, history->table);
+
+	sql = build_call_macro(build, "xform_capture_steps", 3, history->strategy, captured,
+	                       history->table);
+	staged = stage_without_nested_loops(build, sql);
+	if (staged.row_count == 0)
+		return;
+	run_sql("CREATE UNIQUE INDEX ON %s (xform_step)", qualified_name(staged.relation));
+	sql = build_call_macro(build, "xform_capture_changes", 3, history->strategy, captured,
+	                       relation_value(staged.relation));
+	staged = stage_query(build, sql_of(sql));
+	merge_changes(history, &staged, true);
 }
 
 static StagedTable
@@ -350,11 +377,13 @@ extend_history(History *history)
 		                                  history->source, history->table));
 
 	build->result->rows_affected = 0;
-	build->result->message = "INSERT 0 0";
+	if (OidIsValid(history->capture.table))
+		fold_captured_changes(history);
 	if (build_overrides(build, staging_macros))
 		extend_by_macros(history);
 	else
 		extend_natively(history);
+	build->result->message = psprintf("INSERT 0 " INT64_FORMAT, build->result->rows_affected);
 	declarations_apply(build);
 }
 
@@ -384,20 +413,30 @@ void
 snapshot_materialize(Build *build)
 {
 	bool exists = OidIsValid(build->relation);
+	bool captures = !value_is_absent(dict_get(build->node->config, "capture"));
 	History history = {.build = build};
+
+	/* Part of the source would be recorded ahead of the changes that wait in the queue. */
+	if (captures && exists && !source_is_whole(build))
+		return;
 
 	check_preconditions(&history);
 	history.source = prepare_source(build);
 	history.strategy = build_call_macro(build, "xform_snapshot_strategy", 1, value_bool(exists));
 	history.unique_key = dict_get(history.strategy, "unique_key");
 	history.keys = build_call_macro(build, "xform_as_list", 1, history.unique_key);
+	if (captures && source_is_whole(build))
+		history.capture = capture_analyze(build);
 	if (exists)
 	{
 		history.table = build_relation_value(build);
+		capture_attach(build->relation, history.capture.table);
 		extend_history(&history);
 	}
 	else
+	{
 		start_history(&history);
+		capture_attach(build->relation, history.capture.table);
+	}
 	warn_of_dates(&history);
-	snapshot_guard_install(build->relation);
 }

@@ -31,20 +31,20 @@ is_guarded(Oid relation)
 }
 
 void
+trigger_tie_to_extension(Oid trigger)
+{
+	recordDependencyOn(&(ObjectAddress){TriggerRelationId, trigger},
+	                   &(ObjectAddress){ExtensionRelationId, get_extension_oid("xform", false)},
+	                   DEPENDENCY_AUTO_EXTENSION);
+}
+
+void
 snapshot_guard_install(Oid table)
 {
-	ObjectAddress trigger;
-	ObjectAddress extension;
-
 	if (is_guarded(table) || !object_ownercheck(RelationRelationId, table, GetUserId()))
 		return;
 	run_sql(create_trigger_sql, qualified_name(table));
-
-	/* ALTER TRIGGER ... DEPENDS ON EXTENSION, less its lock, which would wait for readers. */
-	ObjectAddressSet(trigger, TriggerRelationId,
-	                 get_trigger_oid(table, SNAPSHOT_GUARD_NAME, false));
-	ObjectAddressSet(extension, ExtensionRelationId, get_extension_oid("xform", false));
-	recordDependencyOn(&trigger, &extension, DEPENDENCY_AUTO_EXTENSION);
+	trigger_tie_to_extension(get_trigger_oid(table, SNAPSHOT_GUARD_NAME, false));
 }
 
 void

@@ -16,4 +16,7 @@ extern void snapshot_guard_check(Oid relation);
 /* The error itself.  The action is a verb, such as "drop". */
 extern void snapshot_guard_refuse(const char *action, const char *table);
 
+/* ALTER TRIGGER ... DEPENDS ON EXTENSION xform, less its lock, which would wait for readers. */
+extern void trigger_tie_to_extension(Oid trigger);
+
 #endif

@@ -145,6 +145,7 @@ static const ConfigKey config_keys[] = {
      SNAPSHOT,
      COMBINE_UPDATE},
     {{"dbt_valid_to_current", SHAPE_TEXT, "null"}, SNAPSHOT},
+    {{"capture", SHAPE_TEXT, NULL, "every_change"}, SNAPSHOT},
     {{"hard_deletes", SHAPE_TEXT, NULL, "ignore, invalidate, new_record"}, SNAPSHOT},
     {{"invalidate_hard_deletes", SHAPE_BOOL}, SNAPSHOT},
 
@@ -180,7 +181,7 @@ static const char *const foreign_keys[] = {
     "partitioned_by", "target_alias", "table_tag", "tag_name", "group_by", "indices",
 };
 
-static const char *const unsupported_keys[] = {"keep_builds", "capture", "distribute_by"};
+static const char *const unsupported_keys[] = {"keep_builds", "distribute_by"};
 
 static bool
 key_applies(const ConfigKey *key, ResourceType type)

@@ -56,8 +56,7 @@
 {% macro xform_snapshot_comparison(strategy, source_sql, table, match, finds_deletions=true) -%}
   {%- set names = xform_snapshot_names() -%}
   {%- set finds_deletions = finds_deletions and strategy.hard_deletes in ['invalidate', 'new_record'] -%}
-  {%- set is_deleted = "snapshotted_data.{dbt_is_deleted} = 'True'".format(**names)
-        if strategy.hard_deletes == 'new_record' else 'false' -%}
+  {%- set is_deleted = xform_snapshot_is_deleted(strategy) -%}
   {%- set verdict -%}
     case
       when snapshotted_data.xform_is_present is null then 'new'
@@ -100,15 +99,15 @@
   When the next version of a key starts, and so the current one ends.  That is its updated_at if
   this lies after all of the key's history; otherwise the change is dated when it was seen.
 #}
-{% macro xform_snapshot_start(is_time) -%}
+{% macro xform_snapshot_start(is_time, seen) -%}
   {%- set after_old_start = "xform_old_start + interval '1 microsecond'" -%}
   {%- if is_time -%}
     case
       when xform_verdict = 'new' and xform_last_end is null then xform_updated_at
       when xform_verdict = 'changed' and coalesce(xform_updated_at > xform_old_start, xform_updated_at is not null)
         then xform_updated_at
-      when xform_verdict = 'vanished' then greatest({{ snapshot_get_time() }}, {{ after_old_start }})
-      else greatest({{ snapshot_get_time() }}, {{ after_old_start }}, xform_last_end, xform_updated_at)
+      when xform_verdict = 'vanished' then greatest({{ seen }}, {{ after_old_start }})
+      else greatest({{ seen }}, {{ after_old_start }}, xform_last_end, xform_updated_at)
     end
   {%- else -%}
     greatest(xform_updated_at, xform_old_start, xform_last_end)
@@ -156,7 +155,7 @@
   ),
 
   xform_dated as (
-    select source_data.*, {{ xform_snapshot_start(is_time) }} as xform_start
+    select source_data.*, {{ xform_snapshot_start(is_time, snapshot_get_time()) }} as xform_start
     from (
       select
         *,

@@ -59,6 +59,11 @@
   {{ return(('({0} is null or {0} = ({1}))' if marker else '({0} is null)').format(end, marker)) }}
 {% endmacro %}
 
+{% macro xform_snapshot_is_deleted(strategy) %}
+  {{ return("snapshotted_data.{dbt_is_deleted} = 'True'".format(**xform_snapshot_names())
+            if strategy.hard_deletes == 'new_record' else 'false') }}
+{% endmacro %}
+
 {# The branch that is never taken gives the column the type of updated_at. #}
 {% macro get_dbt_valid_to_current(strategy, columns) -%}
   case when false then {{ strategy.updated_at }} else {{ config.get('dbt_valid_to_current') or 'null' }} end as {{ columns.dbt_valid_to }}

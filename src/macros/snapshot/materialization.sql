@@ -20,7 +20,8 @@
 
 {# The columns of staged rows that do not go into the table. #}
 {% macro xform_snapshot_staging_columns(strategy) %}
-  {{ return(['dbt_change_type', 'xform_verdict', 'xform_old_id', 'xform_old_start']
+  {{ return(['dbt_change_type', 'xform_verdict', 'xform_old_id', 'xform_old_start',
+             'xform_sign', 'xform_transaction', 'xform_position', 'xform_seen']
             + xform_snapshot_key_columns(strategy.unique_key)) }}
 {% endmacro %}
 
