@@ -48,7 +48,7 @@ const char *const state_criteria[] = {
 static bool
 is_blank(Value value)
 {
-	return value_is_absent(value) ||
+	return value_is_absent(value) || (value.kind == VALUE_STRING && value.length == 0) ||
 	       ((value.kind == VALUE_DICT || value_is_sequence(value)) && value_length(value) == 0);
 }
 
@@ -205,8 +205,14 @@ parents_differ(const Versions *versions)
 	return list_count(old) != list_count(new);
 }
 
-/* Those of the project and its packages that are new or edited, or stand in for one that is gone.
- */
+/* dbt keeps with a macro the white space that its tags strip. */
+static Value
+trimmed(Value text)
+{
+	return text.kind == VALUE_STRING ? string_strip(text, NONE, STRIP_BOTH) : text;
+}
+
+/* The macros, not bundled, that are new or edited, or that stand in for one that is gone. */
 static List *
 edited_macros(State *state)
 {
@@ -219,7 +225,8 @@ edited_macros(State *state)
 		Macro *macro = lfirst(cell);
 
 		if (!macro_is_bundled(macro) &&
-		    !value_equals(dict_get(unmatched, macro->unique_id), value_string(macro->text)))
+		    !value_equals(trimmed(dict_get(unmatched, macro->unique_id)),
+		                  trimmed(value_string(macro->text))))
 			edited = lappend(edited, macro);
 		dict_set(unmatched, macro->unique_id, NONE);
 	}
