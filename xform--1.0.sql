@@ -933,6 +933,19 @@ CREATE FUNCTION xform_diff(
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 COMMENT ON FUNCTION xform_diff(regclass, regclass, text) IS 'the same, with commas in the key';
 
+CREATE FUNCTION xform_docs(
+    format text DEFAULT 'html',
+    selection text DEFAULT NULL,
+    exclude text DEFAULT NULL,
+    selector text DEFAULT NULL,
+    project text DEFAULT NULL,
+    target text DEFAULT NULL,
+    vars jsonb DEFAULT NULL,
+    env jsonb DEFAULT NULL
+) RETURNS text
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION xform_docs IS 'the project as one HTML page, or its graph for Mermaid or DOT';
+
 
 -- 7. Schedules
 
