@@ -130,8 +130,11 @@ query_watch(const QueryWatcher *watcher, void (*work)(void *), void *arg)
 static bool
 watcher_allows_commit(void)
 {
-	return !current_watcher || !current_watcher->before_commit ||
-	       current_watcher->before_commit(current_watcher->arg);
+	if (current_watcher == NULL)
+		return true;
+	return !current_watcher->defers_commits &&
+	       (!current_watcher->before_commit ||
+	        current_watcher->before_commit(current_watcher->arg));
 }
 
 void
@@ -317,6 +320,10 @@ run_statement(Statement *statement, bool is_alone)
 	Node *parsed = statement->parsed->stmt;
 
 	SetQueryCompletion(&statement->completion, CreateCommandTag(parsed), 0);
+	if (current_watcher && current_watcher->allows &&
+	    !current_watcher->allows(current_watcher->arg, parsed,
+	                             statement->receiver != None_Receiver))
+		return;
 	if (IsA(parsed, TransactionStmt))
 	{
 		run_transaction_command((TransactionStmt *) parsed);

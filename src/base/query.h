@@ -57,7 +57,9 @@ typedef struct QueryWatcher
 	bool (*before_commit)(void *arg);                   /* false puts the commit off */
 	void (*before_removal)(void *arg, Oid relation);    /* a DROP or a RENAME */
 	void (*before_alteration)(void *arg, Oid relation); /* what may attach something to it */
-	bool lets_procedures_commit;                        /* as they may with no watcher */
+	bool (*allows)(void *arg, const Node *statement, bool is_fetched); /* false skips it */
+	bool defers_commits;                                               /* all of them */
+	bool lets_procedures_commit; /* as they may with no watcher */
 	void *arg;
 } QueryWatcher;
 

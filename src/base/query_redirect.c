@@ -16,6 +16,7 @@ typedef struct Redirection
 	const List *redirects;
 	List **read;
 	MemoryContext memory;
+	const struct Redirection *outer;
 } Redirection;
 
 static const Redirection *current;
@@ -26,11 +27,11 @@ static ExecutorStart_hook_type next_executor_start;
 static void
 note_relations_read(QueryDesc *query, int flags)
 {
-	if (current)
+	for (const Redirection *scope = current; scope; scope = scope->outer)
 	{
-		MemoryContext memory = MemoryContextSwitchTo(current->memory);
+		MemoryContext memory = MemoryContextSwitchTo(scope->memory);
 
-		*current->read = list_concat_unique_oid(*current->read, query->plannedstmt->relationOids);
+		*scope->read = list_concat_unique_oid(*scope->read, query->plannedstmt->relationOids);
 		MemoryContextSwitchTo(memory);
 	}
 	(next_executor_start ? next_executor_start : standard_ExecutorStart)(query, flags);
@@ -39,9 +40,9 @@ note_relations_read(QueryDesc *query, int flags)
 void
 redirect_run(const List *redirects, List **read, void (*work)(void *), void *arg)
 {
-	const Redirection *outer = current;
+
 	Redirection redirection = {
-	    .redirects = redirects, .read = read, .memory = CurrentMemoryContext};
+	    .redirects = redirects, .read = read, .memory = CurrentMemoryContext, .outer = current};
 
 	if (!is_hooked)
 	{
@@ -57,24 +58,35 @@ redirect_run(const List *redirects, List **read, void (*work)(void *), void *arg
 	}
 	PG_FINALLY();
 	{
-		current = outer;
+		current = redirection.outer;
 	}
 	PG_END_TRY();
+}
+
+static Oid
+stand_in(const Redirect *redirect, const char *schema, const char *name)
+{
+	if (redirect->find)
+		return redirect->find(redirect->arg, schema, name);
+	if (strcmp(redirect->name, name) == 0 && strcmp(redirect->schema, schema) == 0)
+		return redirect->staged;
+	return InvalidOid;
 }
 
 Oid
 redirect_find(const char *schema, const char *name)
 {
-	ListCell *cell;
-
-	if (current == NULL || schema == NULL)
-		return InvalidOid;
-	foreach(cell, current->redirects)
+	for (const Redirection *scope = current; scope && schema; scope = scope->outer)
 	{
-		const Redirect *redirect = lfirst(cell);
+		ListCell *cell;
 
-		if (strcmp(redirect->name, name) == 0 && strcmp(redirect->schema, schema) == 0)
-			return redirect->staged;
+		foreach(cell, scope->redirects)
+		{
+			Oid staged = stand_in(lfirst(cell), schema, name);
+
+			if (OidIsValid(staged))
+				return staged;
+		}
 	}
 	return InvalidOid;
 }

@@ -15,9 +15,13 @@ typedef struct Redirect
 	const char *schema;
 	const char *name;
 	Oid staged; /* in the same schema */
+
+	/* Or, in place of those three, what stands in for any name. */
+	Oid (*find)(const void *arg, const char *schema, const char *name);
+	const void *arg;
 } Redirect;
 
-/* Runs work(arg) under a list of redirects, and adds to *read the relations that it reads. */
+/* Runs work(arg) under more redirects, and adds to *read the relations that it reads. */
 extern void redirect_run(const List *redirects, List **read, void (*work)(void *), void *arg);
 
 /* The relation that stands in for this name, or InvalidOid. */

@@ -1,6 +1,6 @@
 /*
  * build.c
- *		The steps that all materializations share, from the first hook to the commit.
+ *		The state of one build: its relation, whose that is, and what is on record about it.
  */
 #include "postgres.h"
 
@@ -10,36 +10,22 @@
 #include "utils/builtins.h"
 
 #include "utils/lsyscache.h"
-#include "utils/timestamp.h"
 
 #include "base/compat.h"
 #include "base/problem.h"
 #include "base/transaction.h"
-#include "catalog/history.h"
 #include "catalog/registry.h"
 #include "context/relation.h"
 #include "context/statement.h"
 #include "execute/declarations.h"
 #include "execute/detach.h"
-#include "execute/gates.h"
-#include "execute/grants.h"
-#include "execute/hooks.h"
+#include "execute/kept.h"
 #include "execute/publish.h"
 #include "execute/snapshot_guard.h"
 #include "execute/stage.h"
-#include "execute/table.h"
-#include "execute/view.h"
 #include "manifest/config.h"
 
 #define MAX_MACRO_ARGUMENTS 8
-
-typedef struct BuildRun
-{
-	Build *build;
-	const Materialization *materialization;
-	bool is_settled;
-	List *results;
-} BuildRun;
 
 Compiler *
 task_compiler(const NodeTask *task, const Resource *node)
@@ -88,6 +74,8 @@ build_is_full_refresh(const Build *build)
 bool
 build_overrides(const Build *build, const char *const *macros)
 {
+	if (build->context == NULL)
+		return false;
 	while (*macros && !context_find_override(build->context, *macros))
 		macros++;
 	return *macros != NULL;
@@ -129,7 +117,7 @@ node_find_relation(const Resource *node)
 const Resource *
 build_maker_of(const NodeTask *task, Oid relation)
 {
-	const BuiltRelation *built = registry_find(relation);
+	const BuiltRelation *built = task->manifest ? registry_find(relation) : NULL;
 
 	if (built == NULL || built->unique_id == NULL ||
 	    strcmp(built->project, task->invocation->project) != 0)
@@ -180,8 +168,8 @@ build_require_ownership(const Build *build)
 		        errmsg("must be owner of %s", build_relation_name(build)));
 }
 
-static Build *
-create_build(const NodeTask *task, const Resource *node)
+Build *
+build_create(const NodeTask *task, const Resource *node)
 {
 	Build *build = palloc(sizeof(Build));
 
@@ -189,13 +177,19 @@ create_build(const NodeTask *task, const Resource *node)
 	return build;
 }
 
-static void
-start_build(Build *build)
+void
+build_start(Build *build)
 {
 	/* A worker's hooks may commit; inline, the lock must last until the caller does. */
+	kept_lock_pins(build->task->invocation->project, transaction_can_commit());
 	lock_name(build_relation_name(build), transaction_can_commit());
-	build->compiler = task_compiler(build->task, build->node);
-	build->context = compiler_context(build->compiler);
+
+	/* Going back to a kept build needs no project. */
+	if (build->task->manifest)
+	{
+		build->compiler = task_compiler(build->task, build->node);
+		build->context = compiler_context(build->compiler);
+	}
 	build_identify_relation(build);
 	lock_foreign_keys(build, transaction_can_commit());
 }
@@ -203,14 +197,14 @@ start_build(Build *build)
 Build *
 build_open(const NodeTask *task, const Resource *node)
 {
-	Build *build = create_build(task, node);
+	Build *build = build_create(task, node);
 
-	start_build(build);
+	build_start(build);
 	return build;
 }
 
-static void
-register_relation(const Build *build)
+void
+build_register(const Build *build)
 {
 	if (OidIsValid(build->relation) && build->owned)
 		registry_save(build->relation, &(BuiltRelation){.project = build->task->invocation->project,
@@ -230,11 +224,11 @@ build_record(Build *build)
 			stage_drop(lfirst_oid(cell));
 	}
 	build->scratch = NIL;
-	register_relation(build);
+	build_register(build);
 }
 
-static void
-commit(Build *build)
+void
+build_publish(Build *build)
 {
 	transaction_commit_so_far();
 	build->published = true;
@@ -246,180 +240,9 @@ commit(Build *build)
 void
 build_commit(Build *build)
 {
+	kept_note_build(build);
 	build_record(build);
-	commit(build);
-}
-
-/* All that must happen between the last change to the relation and the commit that shows it. */
-static void
-settle(void *arg)
-{
-	BuildRun *run = arg;
-	Build *build = run->build;
-
-	made_end_hooks(build);
-	detached_restore_all(build);
-	if (!run->is_settled && OidIsValid(build->relation))
-	{
-		gates_settle(build);
-		if (build->swapped && hooks_exist(build, HOOKS_POST) &&
-		    relation_was_written(build->relation))
-			table_freeze(build, build->relation);
-		if (build->node->type == RESOURCE_SNAPSHOT && build->relkind == RELKIND_RELATION)
-			snapshot_guard_install(build->relation);
-		if (!run->materialization->is_macro)
-		{
-			grants_give(build);
-			comments_apply(build);
-		}
-		view_point_to_latest_version(build);
-	}
-	run->is_settled = true;
-	build_record(build);
-}
-
-static bool
-refuse_commit(void *unused)
-{
-	return false;
-}
-
-/* A commit in the middle of a change would show it unfinished and untested. */
-static const QueryWatcher no_commits = {.before_commit = refuse_commit};
-
-static bool
-settle_before_commit(void *arg)
-{
-	BuildRun *run = arg;
-
-	query_watch(&no_commits, settle, run);
-	run->build->published = true;
-	made_begin_hooks(run->build);
-	return true;
-}
-
-static void
-run_pre_hooks(void *arg)
-{
-	const BuildRun *run = arg;
-
-	hooks_run(run->build, HOOKS_PRE);
-	if (!run->materialization->compiles_itself)
-		build_run_sql_header(run->build);
-}
-
-static void
-materialize(void *arg)
-{
-	const BuildRun *run = arg;
-
-	run->materialization->run(run->build);
-}
-
-static void
-run_post_hooks(void *arg)
-{
-	Build *build = arg;
-
-	if (hooks_exist(build, HOOKS_POST))
-	{
-		build->storage = relation_class(build->relation)->relfilenode;
-		made_begin_hooks(build);
-
-		/* The adapter lets a hook drop or rename only what is on record. */
-		register_relation(build);
-	}
-	hooks_run(build, HOOKS_POST);
-}
-
-static void
-finish_outside_transaction(Build *build)
-{
-	made_begin_hooks(build);
-	hooks_run(build, HOOKS_AFTER_COMMIT);
-	made_end_hooks(build);
-	build_record(build);
-}
-
-static void
-save_results(BuildRun *run)
-{
-	Build *build = run->build;
-
-	build->result->finished_at = GetCurrentTimestamp();
-	run->results = lcons(build->result, gates_finish(build));
-	history_save_results(build->task->invocation, run->results);
-}
-
-static void
-prepare(BuildRun *run)
-{
-	Build *build = run->build;
-
-	node_require_supported(build->task, build->node);
-	start_build(build);
-	run->materialization = materialization_of(build);
-	if (build->node->type != RESOURCE_SEED && !run->materialization->compiles_itself)
-	{
-		build->sql = compile_node(build->compiler);
-		build->result->compiled_sql = build->sql.text;
-	}
-	if (!run->materialization->is_macro)
-	{
-		hooks_run(build, HOOKS_BEFORE_BEGIN);
-		query_watch(&(QueryWatcher){0}, run_pre_hooks, run);
-	}
-	if (node_find_relation(build->node) != build->relation)
-		build_identify_relation(build);
-}
-
-static void
-finish(BuildRun *run)
-{
-	Build *build = run->build;
-	bool has_own_steps = run->materialization->is_macro;
-
-	if (!has_own_steps)
-	{
-		grants_withdraw(build);
-		query_watch(&(QueryWatcher){.before_commit = settle_before_commit, .arg = run},
-		            run_post_hooks, build);
-	}
-	query_watch(&no_commits, settle, run);
-
-	/* Readers wait until the commit, so nothing that can come after it comes before. */
-	if (build->needs_analysis || gates_have_rows(build) || hooks_exist(build, HOOKS_AFTER_COMMIT))
-		commit(build);
-	if (!has_own_steps && (hooks_exist(build, HOOKS_AFTER_COMMIT) ||
-	                       context_find_override(build->context, "run_hooks")))
-		finish_outside_transaction(build);
-}
-
-static void
-build_and_publish(void *arg)
-{
-	BuildRun *run = arg;
-
-	prepare(run);
-	query_watch(&no_commits, materialize, run);
-	if (!node_status_is_failure(run->build->result->status))
-		finish(run);
-	save_results(run);
-}
-
-static void
-save_failure(void *arg)
-{
-	BuildRun *run = arg;
-
-	/* What a hook attached and committed before the failure must be cleared next time. */
-	if (run->build->published && !value_is_absent(run->build->survey))
-	{
-		made_end_hooks(run->build);
-		run->build->detached = NIL;
-		build_record(run->build);
-	}
-	save_results(run);
+	build_publish(build);
 }
 
 void
@@ -429,23 +252,4 @@ result_set_error(NodeResult *result, const ErrorData *error)
 	result->message = stage_restore_names(problem_describe(error, result->node->place));
 	result->failures = NO_COUNT;
 	result->rows_affected = NO_COUNT;
-}
-
-List *
-build_run(const NodeTask *task)
-{
-	Build *build = create_build(task, task->node);
-	BuildRun run = {.build = build};
-	ErrorData *error;
-
-	build->gates = gates_create(task);
-	error = transaction_try(build_and_publish, &run);
-	if (error == NULL)
-		return run.results;
-
-	result_set_error(build->result, error);
-	if (build->stopped)
-		build->result->message = error->message;
-	transaction_run(save_failure, &run);
-	return run.results;
 }

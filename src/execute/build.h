@@ -32,18 +32,20 @@ typedef struct Build
 	Value notes; /* a dict of JSON values that the last build left; saved for the next */
 
 	/* The rest is for build.c and the files that publish. */
-	List *gates;    /* see gates.c */
-	List *scratch;  /* OIDs of tables to drop before the next commit */
-	List *detached; /* what dependents_detach() has taken away */
-	Oid foreign;    /* the relation that was found, unless it is owned */
-	bool adopted;   /* it is owned only because of the option */
-	bool rebuilt;   /* it is being made afresh, not changed in place */
-	bool swapped;   /* its old storage is gone, so older snapshots read the new */
+	List *gates;           /* see gates.c */
+	List *scratch;         /* OIDs of tables to drop before the next commit */
+	List *detached;        /* what dependents_detach() has taken away */
+	Oid foreign;           /* the relation that was found, unless it is owned */
+	bool adopted;          /* it is owned only because of the option */
+	bool rebuilt;          /* it is being made afresh, not changed in place */
+	bool swapped;          /* its old storage is gone, so older snapshots read the new */
+	bool changes_in_place; /* its materialization may, rather than replace the rows */
 	bool published; /* a commit has shown the new rows, and the gates can no longer stop them */
 	bool stopped;   /* by a gate */
-	bool needs_analysis; /* once readers no longer wait */
-	Oid storage;         /* its relfilenode before the post-hooks */
-	Value survey;        /* what was attached to it before the hooks that are running */
+	bool needs_analysis;    /* once readers no longer wait */
+	Oid storage;            /* its relfilenode before the post-hooks */
+	const char *aside_name; /* while an atomic run stages it: the name to leave it under */
+	Value survey;           /* what was attached to it before the hooks that are running */
 } Build;
 
 typedef struct Materialization
@@ -52,6 +54,7 @@ typedef struct Materialization
 	void (*run)(Build *build);
 	bool compiles_itself; /* has no SQL, or renders it more than once; runs its own sql_header */
 	bool is_macro;        /* runs its own hooks, and applies grants and comments */
+	bool always_rebuilds; /* never changes the rows of a table in place */
 	const char *const *stands_for; /* macros whose override it steps aside for; ends with NULL */
 } Materialization;
 
@@ -66,7 +69,12 @@ extern void result_set_error(NodeResult *result, const ErrorData *error);
 /* Returns what execute_node() does. */
 extern List *build_run(const NodeTask *task);
 
-/* A build of a node other than the task's, with none of the shared steps.  Waits as build_run(). */
+/* Runs the hooks that follow the commit, which build_run() leaves out at an atomic switch. */
+extern NodeResult *build_run_late_hooks(const NodeTask *task);
+
+/* build_start() waits for other runs and looks the relation up.  build_open() is both. */
+extern Build *build_create(const NodeTask *task, const Resource *node);
+extern void build_start(Build *build);
 extern Build *build_open(const NodeTask *task, const Resource *node);
 
 extern Compiler *task_compiler(const NodeTask *task, const Resource *node);
@@ -101,11 +109,16 @@ extern bool build_overrides(const Build *build, const char *const *macros);
 
 extern void build_run_sql_header(Build *build);
 
+extern void build_register(const Build *build);
+
 /* Puts back what was detached, drops scratch tables and records the relation with its notes. */
 extern void build_record(Build *build);
 
 /* That, and commits the work so far. */
 extern void build_commit(Build *build);
+
+/* The commit alone. */
+extern void build_publish(Build *build);
 
 /* Calls a macro, honouring overrides, with that many Value arguments. */
 extern Value build_call_macro(Build *build, const char *name, int count, ...);

@@ -18,6 +18,7 @@
 #include "execute/detach.h"
 #include "execute/gates.h"
 #include "execute/grants.h"
+#include "execute/kept.h"
 #include "execute/publish.h"
 #include "execute/replace.h"
 #include "execute/seed.h"
@@ -92,9 +93,16 @@ before_removal(void *arg, Oid relation)
 	build_require_ownership(build);
 	made_end_hooks(build);
 	publish_lock(build, true);
+	kept_save(build, false);
 	grants_withdraw(build);
 	custom->legacy = legacy_take(build, relation);
 	build->survey = value_dict();
+}
+
+static bool
+has_run_main(const Build *build)
+{
+	return statement_find_result(build->context, "main", &(QueryResult){0});
 }
 
 /* False while the name is vacant, which readers must never see. */
@@ -118,6 +126,8 @@ hand_over(CustomBuild *custom)
 	/* The macro may commit before it has done anything, and then the gates have nothing to see. */
 	if (OidIsValid(build->relation) && build->relation != custom->first_relation)
 		gates_settle(build);
+	if (OidIsValid(build->relation) && has_run_main(build))
+		kept_note_build(build);
 	build_record(build);
 	made_begin_hooks(build);
 	return true;
@@ -130,8 +140,7 @@ before_commit(void *arg)
 
 	if (!hand_over(custom))
 		return false;
-	custom->build->published |=
-	    statement_find_result(custom->build->context, "main", &(QueryResult){0});
+	custom->build->published |= has_run_main(custom->build);
 	return true;
 }
 

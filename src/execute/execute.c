@@ -20,6 +20,7 @@
 #include "catalog/history.h"
 #include "context/relation.h"
 
+#include "execute/atomic.h"
 #include "execute/custom.h"
 #include "execute/data_test.h"
 #include "execute/freshness.h"
@@ -74,12 +75,23 @@ save_result(void *arg)
 }
 
 static void
+run_node(void *arg)
+{
+	const Execution *execution = arg;
+
+	execution->run(execution->task, execution->result);
+}
+
+static void
 run_and_save(void *arg)
 {
 	const Execution *execution = arg;
 
 	node_require_supported(execution->task, execution->task->node);
-	execution->run(execution->task, execution->result);
+	if (atomic_is_aside(execution->task))
+		atomic_run_aside(execution->task, InvalidOid, run_node, arg);
+	else
+		run_node(arg);
 	save_result(arg);
 }
 

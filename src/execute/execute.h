@@ -20,12 +20,13 @@ typedef struct NodeTask
 	Value names;       /* a dict added to the context, such as on-run-end's results; or undefined */
 	Value retried;     /* the details of the failed result that is being retried, or undefined */
 	int caller_pid;    /* the process that waits for this worker, or 0 */
+	const NodeResult *staged; /* at the switch of an atomic run: of building the node aside */
 } NodeTask;
 
 /*
  * Runs a node of any type, on-run hooks included, in units of work of its own (transaction.h).
  * Returns the node's result and then one for each gate, all saved in the history: a success in
- * the transaction that published it.  Raises only when the run is cancelled.  In a worker, the
+ * the transaction that published it (but see atomic.h).  Raises only when the run is cancelled.  In a worker, the
  * caller must then release the session's advisory locks, which keep other runs from the relation.
  */
 extern List *execute_node(const NodeTask *task);

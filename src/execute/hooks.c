@@ -70,7 +70,7 @@ hooks_run(Build *build, HookTime time)
 		sql = compile_text(build->compiler, dict_get_string(hook, "sql"),
 		                   config_hook_place(build->node, kind->key, i));
 		statement_run(build->context, &sql, QUERY_FETCH_NONE);
-		if (!kind->in_transaction)
+		if (!kind->in_transaction && !build->aside_name)
 			transaction_commit_so_far();
 	}
 }

@@ -63,14 +63,20 @@ static const char *const holders_sql =
     "       EXISTS (SELECT FROM awaited WHERE pid IN (pg_backend_pid(), $2)) AS waits_for_us";
 
 void
-lock_name(const char *name, bool for_session)
+lock_name_in_mode(const char *name, LOCKMODE mode, bool for_session)
 {
 	uint64 hash = hash_bytes_extended((const unsigned char *) name, (int) strlen(name), 0);
 	LOCKTAG tag;
 
 	SET_LOCKTAG_ADVISORY(tag, MyDatabaseId, (uint32) (hash >> 32), (uint32) hash, NAME_LOCK_CLASS);
-	(void) LockAcquire(&tag, ExclusiveLock, for_session, false);
+	(void) LockAcquire(&tag, mode, for_session, false);
 	AcceptInvalidationMessages();
+}
+
+void
+lock_name(const char *name, bool for_session)
+{
+	lock_name_in_mode(name, ExclusiveLock, for_session);
 }
 
 List *

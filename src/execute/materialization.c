@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "execute/atomic.h"
 #include "execute/custom.h"
 #include "execute/incremental.h"
 #include "execute/materialized_view.h"
@@ -20,12 +21,13 @@ static const char *const seed_macros[] = {"statement", "create_csv_table", "load
                                           "reset_csv_table", NULL};
 
 static const Materialization native[] = {
-    {"view", view_materialize, .stands_for = statement_macros},
-    {"table", reuse_or_build_table, .stands_for = statement_macros},
+    {"view", view_materialize, .always_rebuilds = true, .stands_for = statement_macros},
+    {"table", reuse_or_build_table, .always_rebuilds = true, .stands_for = statement_macros},
     {"incremental", incremental_materialize, .stands_for = statement_macros},
     {"materialized_view", materialized_view_materialize},
     {"snapshot", snapshot_materialize, .stands_for = statement_macros},
-    {"seed", reuse_or_build_seed, .compiles_itself = true, .stands_for = seed_macros},
+    {"seed", reuse_or_build_seed, .always_rebuilds = true, .compiles_itself = true,
+     .stands_for = seed_macros},
 };
 
 static const Materialization microbatch = {"incremental", microbatch_materialize,
@@ -39,6 +41,8 @@ materialization_of(const Build *build)
 	const char *name = dict_get_string(build->node->config, "materialized");
 	const Macro *macro = context_find_materialization(build->context, name);
 
+	if (build->task->staged && strcmp(name, "view") != 0)
+		return &atomic_materialization;
 	if (microbatch_is_wanted(build))
 		return &microbatch;
 	if ((macro && !macro_is_bundled(macro)) || seed_declares_constraints(build->node))

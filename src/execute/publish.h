@@ -7,9 +7,11 @@
 
 #include "access/tupdesc.h"
 #include "execute/build.h"
+#include "storage/lockdefs.h"
 
 /* Waits for any other run that is working on the relation or schema of that name. */
 extern void lock_name(const char *name, bool for_session);
+extern void lock_name_in_mode(const char *name, LOCKMODE mode, bool for_session);
 
 /*
  * Waits for the builds of tables that foreign keys join to this one.  Each may need the other's

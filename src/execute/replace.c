@@ -22,6 +22,7 @@
 #include "execute/breakage.h"
 #include "execute/declarations.h"
 #include "execute/detach.h"
+#include "execute/kept.h"
 #include "execute/publish.h"
 #include "execute/replace.h"
 
@@ -103,6 +104,12 @@ write_acl(Oid relation, AttrNumber column, Acl *acl, bool merge)
 	updateAclDependencies(RelationRelationId, relation, column, owner, old_count, old_roles,
 	                      new_count, new_roles);
 	CommandCounterIncrement();
+}
+
+void
+relation_revoke_all(Oid relation)
+{
+	write_acl(relation, InvalidAttrNumber, NULL, false);
 }
 
 static Holding
@@ -216,6 +223,7 @@ relation_replace(Build *build, void (*create)(Build *build, void *arg), void *ar
 	if (OidIsValid(build->relation))
 	{
 		legacy = legacy_take(build, build->relation);
+		kept_save(build, true);
 		run_sql("DROP %s %s", relation_keyword(build->relation), build_relation_name(build));
 	}
 	create(build, arg);

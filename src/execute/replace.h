@@ -20,5 +20,6 @@ extern void legacy_give(const Legacy *legacy, Oid heir, bool merge);
 extern void legacy_give_columns(const Legacy *legacy, Oid heir, bool merge);
 
 extern bool relation_has_grants(Oid relation);
+extern void relation_revoke_all(Oid relation);
 
 #endif

@@ -6,6 +6,11 @@
 
 #include "access/htup_details.h"
 #include "access/relation.h"
+#include "access/table.h"
+#include "access/tableam.h"
+#include "access/tupconvert.h"
+#include "catalog/pg_inherits.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
@@ -172,4 +177,46 @@ column_list(TupleDesc columns)
 		appendStringInfo(&list, "%s%s", i > 0 ? ", " : "",
 		                 quote_identifier(NameStr(TupleDescAttr(columns, i)->attname)));
 	return list.data;
+}
+
+static void
+scan_leaf(Oid leaf, TupleDesc layout, Snapshot snapshot, DestReceiver *receiver)
+{
+	Relation table = table_open(leaf, NoLock);
+	TupleConversionMap *map = convert_tuples_by_name(RelationGetDescr(table), layout);
+	TupleTableSlot *row = table_slot_create(table, NULL);
+	TupleTableSlot *converted = MakeSingleTupleTableSlot(layout, &TTSOpsVirtual);
+	TableScanDesc scan = table_beginscan(table, snapshot, 0, NULL);
+
+	while (table_scan_getnextslot(scan, ForwardScanDirection, row))
+	{
+		CHECK_FOR_INTERRUPTS();
+		receiver->receiveSlot(map ? execute_attr_map_slot(map->attrMap, row, converted) : row,
+		                      receiver);
+	}
+	table_endscan(scan);
+	ExecDropSingleTupleTableSlot(converted);
+	ExecDropSingleTupleTableSlot(row);
+	table_close(table, NoLock);
+}
+
+void
+relation_scan(Oid relation, Snapshot snapshot, bool (*visit)(void *arg, TupleTableSlot *row),
+              void *arg)
+{
+	bool is_partitioned = get_rel_relkind(relation) == RELKIND_PARTITIONED_TABLE;
+	TupleDesc layout = relation_layout(relation);
+	ListCell *cell;
+
+	foreach(cell, is_partitioned ? find_all_inheritors(relation, AccessShareLock, NULL)
+	                             : list_make1_oid(relation))
+	{
+		char relkind = get_rel_relkind(lfirst_oid(cell));
+
+		if (RELKIND_HAS_TABLE_AM(relkind))
+			scan_leaf(lfirst_oid(cell), layout, snapshot, query_receiver(visit, arg));
+		else if (relkind != RELKIND_PARTITIONED_TABLE)
+			ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+			        errmsg("%s is not a table", qualified_name(lfirst_oid(cell))));
+	}
 }

@@ -39,6 +39,11 @@ extern TupleDesc relation_layout(Oid relation);
 /* Whether this transaction has run INSERT, UPDATE, DELETE or MERGE on it. */
 extern bool relation_was_written(Oid relation);
 
+/* Visits every row, in relation_layout(), heeding no privilege or policy.  The caller has a lock.
+ */
+extern void relation_scan(Oid relation, Snapshot snapshot,
+                          bool (*visit)(void *arg, TupleTableSlot *row), void *arg);
+
 /* Whether two columns have one type, modifier and collation. */
 extern bool column_types_equal(const FormData_pg_attribute *a, const FormData_pg_attribute *b);
 

@@ -6,7 +6,6 @@
 
 #include "base/compat.h"
 
-#include "access/relation.h"
 #include "access/tableam.h"
 #include "access/xact.h"
 #include "catalog/dependency.h"
@@ -30,6 +29,7 @@
 
 typedef struct TableSpec
 {
+	const char *name;
 	Oid namespace;
 	Oid tablespace;
 	Oid owner;
@@ -76,13 +76,12 @@ stage_restore_names(const char *message)
 
 /* Goes below CREATE TABLE, which cannot copy dropped columns and would fire event triggers. */
 static Oid
-create_heap(const Build *build, TupleDesc columns, const TableSpec *spec)
+create_heap(TupleDesc columns, const TableSpec *spec)
 {
 	Oid relation = heap_create_with_catalog(
-	    stage_name(node_table_name(build->node)), spec->namespace, spec->tablespace, InvalidOid,
-	    InvalidOid, InvalidOid, spec->owner, HEAP_TABLE_AM_OID, columns, NIL, RELKIND_RELATION,
-	    spec->persistence, false, false, ONCOMMIT_NOOP, spec->options, false, false, true,
-	    spec->replaces, NULL);
+	    spec->name, spec->namespace, spec->tablespace, InvalidOid, InvalidOid, InvalidOid,
+	    spec->owner, HEAP_TABLE_AM_OID, columns, NIL, RELKIND_RELATION, spec->persistence, false,
+	    false, ONCOMMIT_NOOP, spec->options, false, false, true, spec->replaces, NULL);
 
 	CommandCounterIncrement();
 	NewHeapCreateToastTable(relation, spec->toast_options, AccessExclusiveLock, spec->replaces);
@@ -96,39 +95,56 @@ stage_persistence(const Build *build)
 	                                                                : RELPERSISTENCE_PERMANENT;
 }
 
+static Oid
+creation_namespace(const Build *build)
+{
+	return RangeVarGetAndCheckCreationNamespace(build_range_var(build), NoLock, NULL);
+}
+
+/* Logical decoding skips a table that says it is a rewrite of another, whichever that is. */
 Oid
 stage_create_twin(const Build *build, Oid relation, TupleDesc layout, char persistence)
 {
-	Relation live = relation_open(relation, NoLock);
-	TableSpec spec = {.namespace = RelationGetNamespace(live),
-	                  .owner = live->rd_rel->relowner,
+	Form_pg_class live = OidIsValid(relation) ? relation_class(relation) : NULL;
+	TableSpec spec = {.name = build->aside_name ? build->aside_name
+	                                            : stage_name(node_table_name(build->node)),
+	                  .namespace = live ? live->relnamespace : creation_namespace(build),
+	                  .owner = live ? live->relowner : GetUserId(),
 	                  .persistence = persistence,
-	                  .replaces = relation};
+	                  .replaces = live ? relation : RelationRelationId};
 
-	if (live->rd_rel->relkind == RELKIND_RELATION && live->rd_rel->relam == HEAP_TABLE_AM_OID)
+	if (live && live->relkind == RELKIND_RELATION && live->relam == HEAP_TABLE_AM_OID)
 	{
-		spec.tablespace = live->rd_rel->reltablespace;
+		spec.tablespace = live->reltablespace;
 		spec.options = relation_options(relation);
-		spec.toast_options = relation_options(live->rd_rel->reltoastrelid);
+		spec.toast_options = relation_options(live->reltoastrelid);
 	}
 	else
-		spec.tablespace = GetDefaultTablespace(spec.persistence, false);
-	relation_close(live, NoLock);
-	return create_heap(build, layout, &spec);
+		spec.tablespace = GetDefaultTablespace(persistence, false);
+	return create_heap(layout, &spec);
+}
+
+Oid
+stage_create_private(Oid namespace, const char *name, TupleDesc layout, Oid owner)
+{
+	return create_heap(layout, &(TableSpec){.name = name,
+	                                        .namespace = namespace,
+	                                        .owner = owner,
+	                                        .persistence = RELPERSISTENCE_PERMANENT});
 }
 
 StagedTable
 stage_scratch(Build *build, const RowSource *source)
 {
-	TableSpec spec = {
-	    .namespace = RangeVarGetAndCheckCreationNamespace(build_range_var(build), NoLock, NULL),
-	    .tablespace = GetDefaultTablespace(RELPERSISTENCE_UNLOGGED, false),
-	    .owner = GetUserId(),
-	    .persistence = RELPERSISTENCE_UNLOGGED};
+	TableSpec spec = {.name = stage_name(node_table_name(build->node)),
+	                  .namespace = creation_namespace(build),
+	                  .tablespace = GetDefaultTablespace(RELPERSISTENCE_UNLOGGED, false),
+	                  .owner = GetUserId(),
+	                  .persistence = RELPERSISTENCE_UNLOGGED};
 	StagedTable table = {.schema = node_schema_name(build->node)};
 	int settings;
 
-	table.relation = create_heap(build, contract_columns(build, source->columns), &spec);
+	table.relation = create_heap(contract_columns(build, source->columns), &spec);
 	table.name = get_rel_name(table.relation);
 	build->scratch = lappend_oid(build->scratch, table.relation);
 	table.row_count = stage_fill(table.relation, source);

@@ -19,11 +19,15 @@ typedef struct RowSource
 	void (*produce)(void *arg, RowWriter *writer); /* calls writer_put() for each row */
 	void *arg;
 	const SqlText *sql; /* if they are the rows of a query */
+	Oid staged;         /* a table that an atomic run has staged them in, which may be taken */
 } RowSource;
 
 /* Analyses the SQL, which must be one query, and runs it when its rows are wanted. */
 extern RowSource rows_of_query(const SqlText *sql);
 extern RowSource rows_of_analyzed(const SqlText *sql, Query *query);
+
+/* For stage_fill() only: the columns include dropped ones, and no policy hides a row. */
+extern RowSource rows_of_table(Oid table);
 
 typedef struct StagedTable
 {
@@ -55,6 +59,9 @@ extern void stage_analyze(Oid relation);
 
 /* A table that logical decoding ignores, stored like the relation that it may replace. */
 extern Oid stage_create_twin(const Build *build, Oid relation, TupleDesc layout, char persistence);
+
+/* A plain table with no grants, whatever the default privileges, and no check of any. */
+extern Oid stage_create_private(Oid namespace, const char *name, TupleDesc layout, Oid owner);
 
 /* Runs a CREATE INDEX or ALTER TABLE on the staged table, in place of the one it names. */
 extern void stage_apply(Oid staged, const SqlText *sql);

@@ -122,33 +122,38 @@ move_statistics(Oid live, Oid staged)
 	table_close(statistics, RowExclusiveLock);
 }
 
-/* A later rewrite of the table would find the usual name taken. */
 static void
-rename_toast_table(Oid table)
+rename_toast_table(Oid table, const char *prefix)
 {
-	Oid toast = ((Form_pg_class) GETSTRUCT(relation_class_row(table)))->reltoastrelid;
+	Oid toast = relation_class(table)->reltoastrelid;
 
 	if (!OidIsValid(toast))
 		return;
-	RenameRelationInternal(toast, psprintf("pg_toast_%u", table), true, false);
+	RenameRelationInternal(toast, psprintf("%s_%u", prefix, table), true, false);
 	RenameRelationInternal(toast_get_valid_index(toast, NoLock),
-	                       psprintf("pg_toast_%u_index", table), true, true);
+	                       psprintf("%s_%u_index", prefix, table), true, true);
 	CommandCounterIncrement();
 	ResetRelRewrite(toast);
 	CommandCounterIncrement();
 }
 
 static void
-exchange_tables(Oid live, Oid staged)
+require_unused(Oid live)
 {
 	Relation table = table_open(live, NoLock);
 
 	CheckTableNotInUse(table, "rebuild");
 	table_close(table, NoLock);
+}
 
+/* A TOAST table is named after its table, and a later rewrite would find a stale name taken. */
+static void
+exchange_tables(Oid live, Oid staged)
+{
+	require_unused(live);
 	exchange_storage(live, staged);
 	stage_drop(staged);
-	rename_toast_table(live);
+	rename_toast_table(live, "pg_toast");
 }
 
 static List *
@@ -221,4 +226,14 @@ swap_empty(Oid live)
 
 	exchange_tables(live, make_new_heap(live, table->reltablespace, table->relam,
 	                                    table->relpersistence, NoLock));
+}
+
+void
+swap_keep(Oid live, Oid kept)
+{
+	require_unused(live);
+	exchange_storage(live, kept);
+	rename_toast_table(live, "pg_toast_emptied");
+	rename_toast_table(kept, "pg_toast");
+	rename_toast_table(live, "pg_toast");
 }

@@ -14,4 +14,7 @@ extern void swap_publish(Oid live, Oid staged);
 /* Takes the rows away, so that ALTER TABLE has none to read.  swap_publish() must follow. */
 extern void swap_empty(Oid live);
 
+/* The same, but the rows go to an empty table of the same layout.  DROP may follow instead. */
+extern void swap_keep(Oid live, Oid kept);
+
 #endif

@@ -29,6 +29,7 @@
 #include "execute/declarations.h"
 #include "execute/detach.h"
 #include "execute/gates.h"
+#include "execute/kept.h"
 #include "execute/partition.h"
 #include "execute/publish.h"
 #include "execute/reshape.h"
@@ -37,6 +38,9 @@
 #include "execute/table.h"
 
 #define FLUSH_AHEAD_PAGES 128
+
+/* From building aside to the switch: what the staged rows were checked against. */
+#define CHECKED_NOTE "checked"
 
 /* A swap is invisible to triggers and to logical decoding, so some tables are refilled by SQL. */
 typedef enum Handover
@@ -305,6 +309,7 @@ publish_table(Rebuild *rebuild)
 		runtime_warn("the columns of %s have changed, and its subscribers need the same change",
 		             build_relation_name(build));
 
+	kept_save(build, handover != HANDOVER_DELETE);
 	empty_table(rebuild, handover);
 	redefine_table(rebuild);
 	if (handover != HANDOVER_SWAP)
@@ -329,16 +334,59 @@ create_empty_table(Build *build, void *columns)
 	stage_create_table(build, columns);
 }
 
+static Value
+attachments_of(const Build *build)
+{
+	Value definitions = value_list();
+	ListCell *cell;
+
+	foreach(cell, is_table(build) ? dependents_of(build->relation) : NIL)
+	{
+		const Dependent *dependent = lfirst(cell);
+
+		if (dependent->kind <= DEPENDENT_INDEX && !made_is_ours(build, dependent))
+			list_push(definitions, value_string(dependent_creation(dependent)));
+	}
+	return definitions;
+}
+
+/*
+ * The table may have been altered since the rows were staged.  And under wal_level = minimal, the
+ * server would take storage from an earlier transaction for new, and not log changes to it.
+ */
+static bool
+can_take_staged(const Rebuild *rebuild, Oid staged)
+{
+	Build *build = rebuild->build;
+	Value checked = dict_get(build->notes, CHECKED_NOTE);
+	TupleDesc layout = relation_layout(staged);
+
+	dict_remove(build->notes, value_string(CHECKED_NOTE));
+	return XLogIsNeeded() && layout->natts == rebuild->reshape.layout->natts &&
+	       columns_begin_with(layout, rebuild->reshape.layout) &&
+	       value_equals(checked, attachments_of(build));
+}
+
 int64
 table_rebuild(Build *build, TupleDesc columns, const RowSource *source)
 {
 	Rebuild rebuild = {.build = build, .columns = columns, .reshape = {.layout = columns}};
-	int64 row_count;
+	int64 row_count = NO_COUNT;
 
 	if (is_table(build))
 		rebuild.reshape =
 		    reshape_plan(build->relation, columns, traits_of(build->relation).can_be_swapped);
-	row_count = stage_rows(&rebuild, source);
+	if (OidIsValid(source->staged) && can_take_staged(&rebuild, source->staged))
+		rebuild.staged = source->staged;
+	else
+		row_count = stage_rows(&rebuild, source);
+	if (build->aside_name)
+	{
+		dict_set(build->notes, CHECKED_NOTE, attachments_of(build));
+		build->relation = rebuild.staged;
+		build->relkind = RELKIND_RELATION;
+		return row_count;
+	}
 	gates_preview(build, rebuild.staged);
 
 	if (!is_table(build))
@@ -370,12 +418,10 @@ table_freeze(const Build *build, Oid table)
 	Oid staged;
 
 	if (class->relkind != RELKIND_RELATION || class->relam != HEAP_TABLE_AM_OID ||
-	    check_enable_rls(table, InvalidOid, false) == RLS_ENABLED ||
 	    AfterTriggerPendingOnRel(table))
 		return;
-	rows = rows_of_query(&(SqlText){.text = psprintf("TABLE ONLY %s", qualified_name(table))});
-	staged = stage_create_twin(build, table, CreateTupleDescCopy(relation_layout(table)),
-	                           class->relpersistence);
+	rows = rows_of_table(table);
+	staged = stage_create_twin(build, table, rows.columns, class->relpersistence);
 	stage_fill(staged, &rows);
 	stage_analyze(staged);
 	swap_publish(table, staged);
@@ -402,8 +448,11 @@ table_build(Build *build, const RowSource *source)
 		build->needs_analysis = true;
 	}
 	else if (partition_is_wanted(build))
+	{
+		kept_save(build, false);
 		row_count = partition_build(build, columns, source);
-	else if (OidIsValid(build->relation))
+	}
+	else if (OidIsValid(build->relation) || build->aside_name || OidIsValid(source->staged))
 		row_count = table_rebuild(build, columns, source);
 	else
 		row_count = create_table(build, columns, source);

@@ -14,6 +14,7 @@
 #include "storage/lmgr.h"
 #include "utils/lsyscache.h"
 
+#include "base/query_redirect.h"
 #include "catalog/registry.h"
 #include "execute/custom.h"
 #include "execute/declarations.h"
@@ -34,6 +35,7 @@ define_view(RangeVar *name, const SqlText *sql, List *options, bool replace)
 	RawStmt *statement = query_parse(sql);
 	ViewStmt *view = makeNode(ViewStmt);
 
+	redirect_statement(statement->stmt);
 	view->view = name;
 	view->query = statement->stmt;
 	view->options = options;
@@ -158,6 +160,24 @@ publish_view(Build *build)
 		relation_replace(build, create_view, NULL);
 }
 
+/* Default privileges would show everyone rows that may never be published. */
+static void
+define_aside(Build *build)
+{
+	RangeVar *name = build_range_var(build);
+
+	name->relname = pstrdup(build->aside_name);
+	build->relation = define_view(name, &build->sql, NIL, false);
+	build->relkind = RELKIND_VIEW;
+	relation_revoke_all(build->relation);
+}
+
+bool
+view_is_created_by_macro(const Build *build)
+{
+	return build_overrides(build, view_macros);
+}
+
 void
 view_materialize(Build *build)
 {
@@ -167,7 +187,9 @@ view_materialize(Build *build)
 	contract_check(build, query_columns(query));
 	build->result->message = "CREATE VIEW";
 
-	if (build_overrides(build, view_macros))
+	if (build->aside_name)
+		define_aside(build);
+	else if (view_is_created_by_macro(build))
 		custom_create_relation(build, "view", &build->sql);
 	else if (build->relkind == RELKIND_VIEW &&
 	         value_equals(dict_get(build->notes, FINGERPRINT_NOTE),

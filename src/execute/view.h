@@ -10,6 +10,8 @@
 /* Makes the node's relation a view of build->sql. */
 extern void view_materialize(Build *build);
 
+extern bool view_is_created_by_macro(const Build *build);
+
 /* Gives a view another query.  If its columns change it is replaced, and loses only its OID. */
 extern void view_redefine(Build *build, Oid view, const SqlText *sql);
 

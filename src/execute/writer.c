@@ -15,6 +15,7 @@
 #include "parser/parse_collate.h"
 #include "parser/parse_relation.h"
 #include "utils/builtins.h"
+#include "utils/snapmgr.h"
 
 #include "base/board.h"
 #include "execute/stage.h"
@@ -84,6 +85,11 @@ prepare_feeds(Relation table, TupleDesc columns)
 		Form_pg_attribute from = TupleDescAttr(columns, i);
 		int to = attnameAttNum(table, NameStr(from->attname), false) - 1;
 
+		if (from->attisdropped)
+		{
+			is_direct = false;
+			continue;
+		}
 		if (to < 0)
 			elog(ERROR, "staged table has no column \"%s\"", NameStr(from->attname));
 		feeds[to] =
@@ -231,4 +237,23 @@ RowSource
 rows_of_query(const SqlText *sql)
 {
 	return rows_of_analyzed(sql, query_analyze(sql));
+}
+
+static void
+produce_table_rows(void *table, RowWriter *writer)
+{
+	PushCopiedSnapshot(GetTransactionSnapshot());
+	relation_scan(*(Oid *) table, GetActiveSnapshot(), write_row, writer);
+	PopActiveSnapshot();
+}
+
+RowSource
+rows_of_table(Oid table)
+{
+	Oid *held = palloc(sizeof(Oid));
+
+	*held = table;
+	return (RowSource){.columns = CreateTupleDescCopy(relation_layout(table)),
+	                   .produce = produce_table_rows,
+	                   .arg = held};
 }
