@@ -158,6 +158,29 @@ CREATE INDEX ON xform.stored_results (unique_id, run_id)
     WHERE status = 'success' AND resource_type IN ('model', 'seed', 'snapshot');
 COMMENT ON TABLE xform.stored_results IS 'private; see xform.results';
 
+CREATE TABLE xform.stored_pins (
+    run_id bigint PRIMARY KEY,
+    project text NOT NULL REFERENCES xform.stored_projects ON UPDATE CASCADE ON DELETE CASCADE,
+    label text,
+    pinned_at timestamptz NOT NULL DEFAULT now(),
+    CONSTRAINT one_pin_of_each_label UNIQUE (project, label)
+);
+COMMENT ON TABLE xform.stored_pins IS 'private; see xform.pins';
+
+CREATE TABLE xform.stored_builds (
+    build_id bigserial PRIMARY KEY,
+    project text NOT NULL REFERENCES xform.stored_projects ON UPDATE CASCADE ON DELETE CASCADE,
+    schema text COLLATE "C" NOT NULL,
+    name text COLLATE "C" NOT NULL,
+    run_id bigint NOT NULL,
+    built_at timestamptz NOT NULL,
+    replaced_at timestamptz,
+    kept_as text,               -- in the schema xform_builds; NULL while the live table has the rows
+    pinned_by bigint[] NOT NULL DEFAULT '{}'
+);
+CREATE INDEX ON xform.stored_builds (schema, name);
+COMMENT ON TABLE xform.stored_builds IS 'private; the builds that are kept or pinned';
+
 CREATE TABLE xform.stored_schedules (
     project text REFERENCES xform.stored_projects ON UPDATE CASCADE ON DELETE CASCADE,
     name text CONSTRAINT name_is_not_empty CHECK (name <> ''),
@@ -238,6 +261,9 @@ SELECT pg_catalog.pg_extension_config_dump('xform.stored_contents', '');
 SELECT pg_catalog.pg_extension_config_dump('xform.stored_runs', '');
 SELECT pg_catalog.pg_extension_config_dump('xform.stored_runs_run_id_seq', '');
 SELECT pg_catalog.pg_extension_config_dump('xform.stored_results', '');
+SELECT pg_catalog.pg_extension_config_dump('xform.stored_pins', '');
+SELECT pg_catalog.pg_extension_config_dump('xform.stored_builds', '');
+SELECT pg_catalog.pg_extension_config_dump('xform.stored_builds_build_id_seq', '');
 SELECT pg_catalog.pg_extension_config_dump('xform.stored_schedules', '');
 SELECT pg_catalog.pg_extension_config_dump('xform.stored_alerts', '');
 SELECT pg_catalog.pg_extension_config_dump('xform.stored_alerts_alert_id_seq', '');
@@ -471,6 +497,85 @@ COMMENT ON VIEW xform.captured_changes IS 'the changes that wait for the next ru
 CREATE FUNCTION xform.capture_change() RETURNS trigger
     AS 'MODULE_PATHNAME', 'xform_capture_change' LANGUAGE C;
 COMMENT ON FUNCTION xform.capture_change IS 'queues a change to the source of a snapshot';
+CREATE VIEW xform.known_builds AS
+SELECT r.project, r.unique_id, r.notes #>> '{build,target}' AS target, r.schema, r.name, b.*
+  FROM xform.stored_relations r,
+       LATERAL (SELECT (notes #> '{build,run_id}')::bigint AS run_id,
+                       (notes #>> '{build,at}')::timestamptz AS built_at) live,
+       LATERAL (SELECT build_id, s.run_id, s.built_at, replaced_at, kept_as, pinned_by
+                  FROM xform.stored_builds s
+                 WHERE (s.schema, s.name) = (r.schema, r.name)
+                   AND (kept_as IS NOT NULL OR s.built_at = live.built_at)
+                 UNION ALL
+                SELECT NULL, live.run_id, live.built_at, NULL, NULL, '{}'
+                 WHERE live.run_id IS NOT NULL
+                   AND NOT EXISTS (SELECT FROM xform.stored_builds s
+                                    WHERE (s.schema, s.name) = (r.schema, r.name)
+                                      AND s.built_at = live.built_at)) b;
+COMMENT ON VIEW xform.known_builds IS 'private; see xform.builds';
+
+CREATE VIEW xform.builds WITH (security_barrier) AS
+SELECT project, unique_id, schema, name, run_id, built_at, replaced_at,
+       replaced_at IS NULL AS is_live,
+       'xform_builds.' || quote_ident(kept_as) AS kept_as, pinned_by
+  FROM xform.known_builds
+ WHERE project IN (SELECT name FROM xform.projects);
+COMMENT ON VIEW xform.builds IS 'each table''s live build, and the earlier ones that are kept';
+
+CREATE VIEW xform.pins WITH (security_barrier) AS
+SELECT project, run_id, label, pinned_at
+  FROM xform.stored_pins
+ WHERE project IN (SELECT name FROM xform.projects);
+COMMENT ON VIEW xform.pins IS 'the runs whose tables are kept until they are unpinned';
+
+CREATE FUNCTION xform_as_of(
+    row_type anyelement,
+    run_id bigint
+) RETURNS SETOF anyelement
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION xform_as_of(anyelement, bigint) IS 'a table as that run left it';
+
+CREATE FUNCTION xform_as_of(
+    row_type anyelement,
+    moment timestamptz
+) RETURNS SETOF anyelement
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION xform_as_of(anyelement, timestamptz) IS 'a table as it was at that time';
+
+CREATE FUNCTION xform_as_of(
+    row_type anyelement,
+    label text
+) RETURNS SETOF anyelement
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION xform_as_of(anyelement, text) IS 'a table as a pinned run left it';
+
+CREATE FUNCTION xform_rollback(
+    model text,
+    run_id bigint DEFAULT NULL,
+    project text DEFAULT NULL,
+    target text DEFAULT NULL
+) RETURNS bigint
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION xform_rollback IS 'publish a kept build again; returns its run';
+
+CREATE FUNCTION xform_pin(
+    run_id bigint,
+    label text DEFAULT NULL
+) RETURNS integer
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION xform_pin IS 'keep the tables of a run; returns how many';
+
+CREATE FUNCTION xform_unpin(
+    run_id bigint
+) RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+COMMENT ON FUNCTION xform_unpin(bigint) IS 'let the tables of a run go';
+
+CREATE FUNCTION xform_unpin(
+    label text
+) RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+COMMENT ON FUNCTION xform_unpin(text) IS 'let the tables of the run with that label go';
 
 -- Snapshots keep history that cannot be rebuilt, so each has a trigger that guards it.
 CREATE FUNCTION xform.refuse_snapshot_truncate() RETURNS trigger
@@ -1108,6 +1213,7 @@ GRANT SELECT
       xform.edges, xform.runs, xform.results, xform.last_results, xform.run_files, xform.progress,
       xform.alerts, xform.freshness, xform.model_stats, xform.test_stats, xform.column_lineage,
       xform.file_hashes
+      xform.alerts, xform.freshness, xform.model_stats, xform.test_stats, xform.builds, xform.pins
    TO PUBLIC;
 
 -- Nobody may put these triggers on a view of their own.

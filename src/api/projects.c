@@ -11,6 +11,7 @@
 
 #include "base/settings.h"
 #include "catalog/project.h"
+#include "execute/kept.h"
 
 PG_FUNCTION_INFO_V1(xform_cluster_id);
 PG_FUNCTION_INFO_V1(xform_current_project);
@@ -34,6 +35,7 @@ xform_drop_project(PG_FUNCTION_ARGS)
 {
 	Project project = project_open(text_to_cstring(PG_GETARG_TEXT_PP(0)));
 
+	kept_drop_project(project.name);
 	project_drop(&project);
 	PG_RETURN_VOID();
 }

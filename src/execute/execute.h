@@ -26,8 +26,9 @@ typedef struct NodeTask
 /*
  * Runs a node of any type, on-run hooks included, in units of work of its own (transaction.h).
  * Returns the node's result and then one for each gate, all saved in the history: a success in
- * the transaction that published it (but see atomic.h).  Raises only when the run is cancelled.  In a worker, the
- * caller must then release the session's advisory locks, which keep other runs from the relation.
+ * the transaction that published it (but see atomic.h).  Raises only when the run is cancelled.  In
+ * a worker, the caller must then release the session's advisory locks, which keep other runs from
+ * the relation.
  */
 extern List *execute_node(const NodeTask *task);
 

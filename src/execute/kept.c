@@ -110,6 +110,9 @@ builds_to_keep(const Resource *node)
 {
 	Value count = dict_get(node->config, "keep_builds");
 
+	if (count.kind == VALUE_INT && count.integer < 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		        errmsg("keep_builds cannot be negative"));
 	return count.kind == VALUE_INT ? count.integer : 0;
 }
 

@@ -15,6 +15,7 @@
 #include "access/table.h"
 #include "access/toast_internals.h"
 #include "access/xact.h"
+#include "access/xlog.h"
 #include "catalog/dependency.h"
 #include "catalog/heap.h"
 #include "catalog/indexing.h"
@@ -37,7 +38,10 @@
 		(b) = held;                                                                                \
 	} while (0)
 
-/* Under wal_level = minimal, the relcache decides which files must be synced at commit. */
+/*
+ * Under wal_level = minimal, the relcache decides which files must be synced at commit.
+ * Otherwise the staged relation may be an earlier transaction's, and must not pass for a new one.
+ */
 static void
 exchange_relcache_state(Oid live_oid, Oid staged_oid)
 {
@@ -45,9 +49,12 @@ exchange_relcache_state(Oid live_oid, Oid staged_oid)
 	Relation staged = relation_open(staged_oid, AccessExclusiveLock);
 
 	TransferPredicateLocksToHeapRelation(live);
-	staged->rd_createSubid = live->rd_createSubid;
-	staged->rd_newRelfilelocatorSubid = live->rd_newRelfilelocatorSubid;
-	staged->rd_firstRelfilelocatorSubid = live->rd_firstRelfilelocatorSubid;
+	if (!XLogIsNeeded())
+	{
+		staged->rd_createSubid = live->rd_createSubid;
+		staged->rd_newRelfilelocatorSubid = live->rd_newRelfilelocatorSubid;
+		staged->rd_firstRelfilelocatorSubid = live->rd_firstRelfilelocatorSubid;
+	}
 	RelationAssumeNewRelfilelocator(live);
 	relation_close(staged, NoLock);
 	relation_close(live, NoLock);

@@ -116,6 +116,7 @@ static const ConfigKey config_keys[] = {
     {{"indexes", SHAPE_LIST}, BUILT},
     {{"unlogged", SHAPE_BOOL}, BUILT},
     {{"publish", SHAPE_TEXT, NULL, "after_tests, before_tests"}, BUILT},
+    {{"keep_builds", SHAPE_INT}, BUILT},
 
     {{"access", SHAPE_TEXT, "\"protected\"", "private, protected, public"}, MODEL},
     {{"freshness", SHAPE_MAP, "null"}, MODEL},
@@ -181,7 +182,7 @@ static const char *const foreign_keys[] = {
     "partitioned_by", "target_alias", "table_tag", "tag_name", "group_by", "indices",
 };
 
-static const char *const unsupported_keys[] = {"keep_builds", "distribute_by"};
+static const char *const unsupported_keys[] = {"distribute_by"};
 
 static bool
 key_applies(const ConfigKey *key, ResourceType type)

@@ -16,6 +16,7 @@
 #include "catalog/history.h"
 #include "compile/window.h"
 #include "context/context.h"
+#include "execute/atomic.h"
 #include "graph/state.h"
 #include "parse/parse.h"
 #include "run/dispatch.h"
@@ -165,9 +166,30 @@ prepare_run(void *arg)
 	if (run->request.retry_of != 0)
 		retry_narrow_selection(run);
 	run->plan = plan_create(run->manifest, invocation, run->selected);
-	if (run->is_inline)
+	if (run->is_inline || invocation->options->atomic)
 		check_locks_suffice(run->plan);
+	if (invocation->options->atomic)
+	{
+		NodeTask task = task_for_run(run);
+
+		atomic_prepare(&task);
+	}
 	execute_create_schemas(run->manifest, invocation, run->selected);
+}
+
+static void
+switch_together(void *arg)
+{
+	const Run *run = arg;
+	NodeTask task = task_for_run(run);
+
+	atomic_switch(&task, run->results);
+}
+
+static void
+discard_aside(void *run)
+{
+	atomic_discard(((const Run *) run)->request.invocation);
 }
 
 static void
@@ -181,6 +203,8 @@ run_nodes(Run *run)
 	run->expected_results = run->plan->node_count + hooks_count(run);
 	may_start = hooks_run_at_start(run);
 	dispatch_plan(run, may_start);
+	if (run->request.invocation->options->atomic)
+		session_isolate(switch_together, run);
 	hooks_run_at_end(run);
 }
 
@@ -280,6 +304,8 @@ end_early(Ending *ending, const ErrorData *error)
 
 	HOLD_INTERRUPTS();
 	pool_stop(ending->run);
+	if (ending->run->request.invocation->options->atomic)
+		(void) transaction_try(discard_aside, ending->run);
 	ending->status = cancelled ? "cancelled" : "error";
 	ending->outcome.sqlerrcode = cancelled ? ERRCODE_QUERY_CANCELED : error->sqlerrcode;
 	ending->outcome.message = cancelled ? "run was cancelled" : error->message;

@@ -17,15 +17,24 @@ typedef struct Execution
 } Execution;
 
 NodeTask
-task_for_node(const Run *run, const Resource *node, const List *gates)
+task_for_run(const Run *run)
 {
 	return (NodeTask){.manifest = run->manifest,
 	                  .invocation = run->request.invocation,
 	                  .selected = run->selected,
-	                  .node = node,
-	                  .gates = gates,
-	                  .caller_pid = run->request.caller_pid,
-	                  .retried = dict_get(run->retried, node->unique_id)};
+
+	                  .caller_pid = run->request.caller_pid};
+}
+
+NodeTask
+task_for_node(const Run *run, const Resource *node, const List *gates)
+{
+	NodeTask task = task_for_run(run);
+
+	task.node = node;
+	task.gates = gates;
+	task.retried = dict_get(run->retried, node->unique_id);
+	return task;
 }
 
 static void

@@ -8,6 +8,9 @@
 #include "execute/execute.h"
 #include "run/run.h"
 
+/* With no node. */
+extern NodeTask task_for_run(const Run *run);
+
 extern NodeTask task_for_node(const Run *run, const Resource *node, const List *gates);
 
 /* Executes it, leaving nothing behind but its results, in the current memory context. */
