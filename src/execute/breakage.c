@@ -2,13 +2,15 @@
  * breakage.c
  *		What becomes of a dependent that a change breaks.
  *
- * Only what this run is going to make again may be lost.  Anything else fails the build.
+ * Only what this run is going to make again may be lost, or a view that merely borrows from this
+ * environment.  Anything else fails the build.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
 #include "utils/lsyscache.h"
 
+#include "base/compat.h"
 #include "base/transaction.h"
 #include "catalog/registry.h"
 #include "execute/breakage.h"
@@ -16,6 +18,8 @@
 #include "execute/detach.h"
 #include "execute/replace.h"
 #include "execute/view.h"
+
+#define BORROWER_NOTE "borrower"
 
 typedef struct Redefinition
 {
@@ -64,6 +68,34 @@ static bool
 is_view(const Dependent *dependent)
 {
 	return dependent->kind == DEPENDENT_VIEW || dependent->kind == DEPENDENT_MATERIALIZED_VIEW;
+}
+
+static Value
+environment_of(const Build *build)
+{
+	const Invocation *invocation = build->task->invocation;
+
+	return value_string(psprintf("%s/%s", invocation->project, invocation->target.name));
+}
+
+void
+breakage_note_borrowing(Build *build)
+{
+	const Options *options = build->task->invocation->options;
+
+	if (options->defer || options->command == COMMAND_CLONE)
+		dict_set(build->notes, BORROWER_NOTE, environment_of(build));
+	else
+		dict_remove(build->notes, value_string(BORROWER_NOTE));
+}
+
+bool
+breakage_is_borrower(const Build *build, const Dependent *dependent)
+{
+	const BuiltRelation *built = is_view(dependent) ? registry_find(dependent->relation) : NULL;
+	Value environment = built ? dict_get(built->notes, BORROWER_NOTE) : UNDEFINED;
+
+	return !value_is_absent(environment) && !value_equals(environment, environment_of(build));
 }
 
 const char *
@@ -151,9 +183,13 @@ breakage_resolve_view(Build *build, const Dependent *view, const char *cause)
 {
 	const Resource *maker = build_maker_of(build->task, view->relation);
 
-	if (!is_expendable(build, maker))
+	if (breakage_is_borrower(build, view))
+		ereport(NOTICE, errmsg("dropping %s, which another environment built on %s", view->name,
+		                       build_relation_name(build)));
+	else if (!is_expendable(build, maker) ||
+	         !object_ownercheck(RelationRelationId, view->relation, GetUserId()))
 		breakage_refuse(build, view, cause);
-	if (!has_nothing_to_lose(build, view->relation))
+	else if (!has_nothing_to_lose(build, view->relation))
 	{
 		if (try_to_redefine(build, view, maker))
 			return;
@@ -163,5 +199,5 @@ breakage_resolve_view(Build *build, const Dependent *view, const char *cause)
 			    view->name);
 	}
 	detach_dependents(build, view->relation, fate_of_views, NULL);
-	run_sql("DROP %s %s", relation_keyword(view->relation), qualified_name(view->relation));
+	dependent_drop(view);
 }

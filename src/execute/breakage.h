@@ -15,7 +15,13 @@ extern NO_RETURN void breakage_refuse(const Build *build, const Dependent *depen
 /* The error as a cause. */
 extern const char *breakage_cause(const ErrorData *error);
 
-/* Drops or redefines a view of either kind if this run will rebuild it, and otherwise refuses. */
+/* Notes whether the node's view may read another environment's tables, by defer or clone. */
+extern void breakage_note_borrowing(Build *build);
+
+/* Whether it is such a view of another environment, which must not stand in this one's way. */
+extern bool breakage_is_borrower(const Build *build, const Dependent *dependent);
+
+/* Drops or redefines a view of either kind if it is expendable, and otherwise refuses. */
 extern void breakage_resolve_view(Build *build, const Dependent *view, const char *cause);
 
 /* Whether this run will rebuild the table that the foreign key is on, and add the key again. */

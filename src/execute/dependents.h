@@ -65,7 +65,7 @@ extern char *dependent_definition(const Dependent *dependent);
 /* The first of those alone. */
 extern char *dependent_creation(const Dependent *dependent);
 
-/* Drops an attachment or a foreign key.  The caller holds the locks. */
+/* Drops it, whoever owns it.  The caller holds the locks. */
 extern void dependent_drop(const Dependent *dependent);
 
 #endif

@@ -93,12 +93,23 @@ lock_chosen(const Build *build, Oid relation, const List *chosen)
 	publish_lock_relations(build, relations);
 }
 
+/* A view that cannot be a stub for a while must go, or stop the change. */
+static bool
+cannot_wait(const Detached *detached)
+{
+	const Dependent *dependent = detached->dependent;
+
+	return dependent->kind == DEPENDENT_MATERIALIZED_VIEW ||
+	       (!dependent_is_restorable(dependent) &&
+	        breakage_is_borrower(detached->build, dependent));
+}
+
 static void
 save_definition(Detached *detached)
 {
 	const Dependent *dependent = detached->dependent;
 
-	if (detached->fate == FATE_DISCARD || dependent->kind == DEPENDENT_MATERIALIZED_VIEW)
+	if (detached->fate == FATE_DISCARD || cannot_wait(detached))
 		return;
 	if (!dependent_is_restorable(dependent))
 		breakage_refuse(detached->build, dependent,
@@ -123,9 +134,11 @@ take_away(const Detached *detached)
 	if (dependent->kind == DEPENDENT_VIEW || dependent->kind == DEPENDENT_MATERIALIZED_VIEW)
 	{
 		/* It may have gone with one that it stood on. */
-		if (get_rel_relkind(dependent->relation) == RELKIND_VIEW)
+		if (get_rel_name(dependent->relation) == NULL)
+			return;
+		if (detached->definition)
 			view_make_stub(dependent->relation);
-		else if (get_rel_relkind(dependent->relation) == RELKIND_MATVIEW)
+		else
 			breakage_resolve_view(detached->build, dependent, NULL);
 	}
 	else if (dependent->kind != DEPENDENT_NOT_NULL)

@@ -21,6 +21,7 @@
 #include "context/relation.h"
 
 #include "execute/atomic.h"
+#include "execute/clone.h"
 #include "execute/custom.h"
 #include "execute/data_test.h"
 #include "execute/freshness.h"
@@ -102,6 +103,8 @@ execute_node(const NodeTask *task)
 	Execution execution = {.task = task, .run = runner_of(node)};
 	ErrorData *error;
 
+	if (task->invocation->options->command == COMMAND_CLONE)
+		return clone_run(task);
 	if (node->type == RESOURCE_MODEL || node->type == RESOURCE_SEED ||
 	    node->type == RESOURCE_SNAPSHOT)
 		return build_run(task);

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "execute/atomic.h"
+#include "execute/clone.h"
 #include "execute/custom.h"
 #include "execute/incremental.h"
 #include "execute/materialized_view.h"
@@ -43,6 +44,8 @@ materialization_of(const Build *build)
 
 	if (build->task->staged && strcmp(name, "view") != 0)
 		return &atomic_materialization;
+	if (build->task->invocation->options->command == COMMAND_CLONE)
+		return &clone_materialization;
 	if (microbatch_is_wanted(build))
 		return &microbatch;
 	if ((macro && !macro_is_bundled(macro)) || seed_declares_constraints(build->node))

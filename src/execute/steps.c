@@ -9,6 +9,7 @@
 #include "base/transaction.h"
 #include "catalog/history.h"
 #include "execute/atomic.h"
+#include "execute/breakage.h"
 #include "execute/declarations.h"
 #include "execute/detach.h"
 #include "execute/gates.h"
@@ -53,6 +54,7 @@ settle(void *arg)
 			comments_apply(build);
 		}
 		view_point_to_latest_version(build);
+		breakage_note_borrowing(build);
 		if (build->result->status == NODE_SUCCESS)
 			kept_note_build(build);
 	}
