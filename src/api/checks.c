@@ -113,6 +113,30 @@ xform_check(PG_FUNCTION_ARGS)
 	return (Datum) 0;
 }
 
+/* A short answer must not pass for a complete one. */
+static void
+warn_of_gaps(const Inspection *inspection)
+{
+	Bitmapset *nodes = NULL;
+	ListCell *cell;
+
+	foreach(cell, inspection->findings)
+	{
+		const Finding *finding = lfirst(cell);
+
+		if (finding->event == NULL && finding->node->type != RESOURCE_TEST &&
+		    (finding->severity == SEVERITY_NOT_CHECKED ||
+		     inspection->columns[finding->node->index] == NULL))
+			nodes = bms_add_member(nodes, finding->node->index);
+	}
+	if (nodes != NULL)
+		ereport(WARNING,
+		        errmsg_plural("%d node could not be analysed, and may be missing",
+		                      "%d nodes could not be analysed, and may be missing",
+		                      bms_num_members(nodes), bms_num_members(nodes)),
+		        errhint("xform_check() says why."));
+}
+
 static Options *
 lineage_options(FunctionCallInfo fcinfo, int first_option)
 {
@@ -126,13 +150,16 @@ Datum
 xform_lineage(PG_FUNCTION_ARGS)
 {
 	const Options *options = lineage_options(fcinfo, 0);
+	Inspection inspection;
 	ListCell *cell;
 
 	InitMaterializedSRF(fcinfo, 0);
 	if (options->project == NULL && !project_is_visible(NULL))
 		return (Datum) 0;
 
-	foreach(cell, inquire(options, true).inspection.edges)
+	inspection = inquire(options, true).inspection;
+	warn_of_gaps(&inspection);
+	foreach(cell, inspection.edges)
 	{
 		const ColumnEdge *edge = lfirst(cell);
 		Value row;
@@ -198,30 +225,6 @@ require_column(const Inspection *inspection, const Resource *node, const char *n
 	}
 	runtime_raise_with_hint(FAULT_UNDEFINED, suggestion_hint(&suggestion),
 	                        "\"%s\" has no column \"%s\"", node->name, name);
-}
-
-/* A short answer must not pass for a complete one. */
-static void
-warn_of_gaps(const Inspection *inspection)
-{
-	Bitmapset *nodes = NULL;
-	ListCell *cell;
-
-	foreach(cell, inspection->findings)
-	{
-		const Finding *finding = lfirst(cell);
-
-		if (finding->event == NULL && finding->node->type != RESOURCE_TEST &&
-		    (finding->severity == SEVERITY_NOT_CHECKED ||
-		     inspection->columns[finding->node->index] == NULL))
-			nodes = bms_add_member(nodes, finding->node->index);
-	}
-	if (nodes != NULL)
-		ereport(WARNING,
-		        errmsg_plural("%d node could not be analysed, and may be missing",
-		                      "%d nodes could not be analysed, and may be missing",
-		                      bms_num_members(nodes), bms_num_members(nodes)),
-		        errhint("xform_check() says why."));
 }
 
 Datum

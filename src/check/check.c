@@ -152,7 +152,10 @@ check_code(NodeCheck *check)
 	if (checker->with_lineage)
 		lineage_record(analysis);
 	if (node->type == RESOURCE_TEST)
+	{
+		traps_note_test(analysis);
 		return;
+	}
 
 	columns_settle(checker, node, query_columns(analysis->query));
 	if (!node_is_materialized(node, "incremental"))
@@ -262,7 +265,6 @@ check_node(Checker *checker, const Resource *node, bool is_wanted)
 		transaction_try_and_undo(check_in_transaction, &check);
 	else if (!value_is_true(dict_get(dict_get(node->config, "contract"), "enforced")))
 		columns_check_described(checker, node);
-	traps_check_node(checker, node);
 }
 
 /* Parents first.  Seeds lead, because a source may be the table of one. */
@@ -387,6 +389,11 @@ check_project(const NodeTask *task, bool with_lineage)
 		MemoryContextReset(scratch);
 		if (bms_is_member(node->index, wanted) || bms_is_member(node->index, parents))
 			check_node(&checker, node, bms_is_member(node->index, wanted));
+	}
+	foreach(cell, order)
+	{
+		MemoryContextReset(scratch);
+		traps_check_node(&checker, lfirst(cell));
 	}
 	MemoryContextSwitchTo(checker.memory);
 	MemoryContextDelete(scratch);

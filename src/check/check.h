@@ -46,7 +46,7 @@ typedef struct ColumnEdge
 
 typedef struct Inspection
 {
-	List *findings;            /* in graph order */
+	List *findings;
 	List *edges;               /* of ColumnEdge, likewise; NIL unless lineage was asked for */
 	TupleDesc *columns;        /* that each node would have, by its index; NULL where unknown */
 	const char **compiled_sql; /* likewise, but only with lineage */

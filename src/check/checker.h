@@ -14,6 +14,7 @@ typedef struct Checker
 	bool with_lineage;
 	Inspection result;
 	Bitmapset *unbuilt; /* nodes whose relations do not have the columns that they would have */
+	Bitmapset *counted; /* nodes that have a test which counts their rows by some key */
 	Value makers;       /* the node that has each relation, by relation_key() */
 	Value reported;     /* a set, so that nothing is said twice */
 	ColumnFinder *finder;
@@ -73,6 +74,9 @@ extern void columns_assume(Checker *checker, const Resource *node);
 extern void columns_check_described(Checker *checker, const Resource *node);
 
 /* traps.c */
+extern void traps_note_test(const Analysis *analysis);
+
+/* Once the tests have been noted. */
 extern void traps_check_node(Checker *checker, const Resource *node);
 extern void traps_check_names(const Analysis *analysis);
 extern void traps_check_increment(const Analysis *analysis);

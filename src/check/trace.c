@@ -277,7 +277,7 @@ follow_column(Search search, Level *level, int index, int number)
 				                                  : (Node *) entry->tablefunc);
 			break;
 		default:
-			if (number <= list_length(rte_group_expressions(entry)))
+			if (rte_group_expressions(entry) != NIL)
 				follow_in(search, level, list_nth(rte_group_expressions(entry), number - 1));
 	}
 }

@@ -80,7 +80,7 @@ traps_check_node(Checker *checker, const Resource *node)
 		return;
 	if (has_strategy(node, "microbatch"))
 		check_batched_parents(checker, node);
-	if (!has_key_test(node))
+	if (!has_key_test(node) && !bms_is_member(node->index, checker->counted))
 		checker_warn(
 		    checker, "ModelWithoutKeyTest",
 		    finding_create(SEVERITY_WARNING, node, node->place,
@@ -172,6 +172,46 @@ describe_bound(const Analysis *analysis, Trace trace)
 	foreach(cell, trace.operations)
 		note_operation(&bound, lfirst(cell));
 	return bound;
+}
+
+static bool
+counts_rows(Trace trace)
+{
+	ListCell *cell;
+
+	foreach(cell, trace.operations)
+	{
+		const Node *node = lfirst(cell);
+
+		if ((IsA(node, Aggref) &&
+		     is_named(get_func_name(((const Aggref *) node)->aggfnoid), "count")) ||
+		    (IsA(node, WindowFunc) && ((const WindowFunc *) node)->winfnoid == F_ROW_NUMBER))
+			return true;
+	}
+	return false;
+}
+
+/* Whatever it is called, a test that chooses its rows by a count is taken to test a key. */
+void
+traps_note_test(const Analysis *analysis)
+{
+	Checker *checker = analysis->checker;
+	Tracer *tracer = tracer_create(analysis->query);
+	bool counts = false;
+	MemoryContext caller;
+	ListCell *cell;
+
+	foreach(cell, tracer->conditions)
+	{
+		const Condition *condition = lfirst(cell);
+
+		counts |= counts_rows(trace_expression(tracer, condition->level, condition->expression));
+	}
+	caller = MemoryContextSwitchTo(checker->memory);
+	foreach(cell, counts ? analysis->node->parents : NIL)
+		checker->counted =
+		    bms_add_member(checker->counted, ((const Resource *) lfirst(cell))->index);
+	MemoryContextSwitchTo(caller);
 }
 
 /* True if the condition is "x > bound", or the like, for a watermark or a time by the clock. */
