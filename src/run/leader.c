@@ -11,6 +11,7 @@
 #include "utils/timestamp.h"
 
 #include "base/settings.h"
+#include "run/artifacts.h"
 #include "run/leader.h"
 #include "run/session.h"
 #include "run/watch.h"
@@ -123,5 +124,7 @@ leader_run(const Request *request)
 			link_close(link);
 			return outcome;
 		}
+		if (request->invocation->options->write_json)
+			artifacts_prepare(request, dict_get(outcome.summary, "run_id").integer);
 	}
 }
