@@ -497,6 +497,7 @@ COMMENT ON VIEW xform.captured_changes IS 'the changes that wait for the next ru
 CREATE FUNCTION xform.capture_change() RETURNS trigger
     AS 'MODULE_PATHNAME', 'xform_capture_change' LANGUAGE C;
 COMMENT ON FUNCTION xform.capture_change IS 'queues a change to the source of a snapshot';
+
 CREATE VIEW xform.known_builds AS
 SELECT r.project, r.unique_id, r.notes #>> '{build,target}' AS target, r.schema, r.name, b.*
   FROM xform.stored_relations r,
@@ -1212,8 +1213,7 @@ GRANT SELECT
    ON xform.tests, xform.snapshots, xform.seeds, xform.sources, xform.exposures, xform.macros,
       xform.edges, xform.runs, xform.results, xform.last_results, xform.run_files, xform.progress,
       xform.alerts, xform.freshness, xform.model_stats, xform.test_stats, xform.column_lineage,
-      xform.file_hashes
-      xform.alerts, xform.freshness, xform.model_stats, xform.test_stats, xform.builds, xform.pins
+      xform.file_hashes, xform.builds, xform.pins
    TO PUBLIC;
 
 -- Nobody may put these triggers on a view of their own.

@@ -150,8 +150,6 @@ proof_find_doubt(const Proof *proof, Value stored, const Options *options)
 {
 	if (proof->basis->obstacle)
 		return proof->basis->obstacle;
-	if (options->atomic)
-		return "the run is atomic";
 	if (options->force || options->full_refresh)
 		return options->force ? "force was asked for" : "a full refresh was asked for";
 	if (value_is_absent(stored))

@@ -8,6 +8,7 @@
 #include "miscadmin.h"
 #include "parser/parser.h"
 #include "tcop/tcopprot.h"
+#include "utils/catcache.h"
 
 #include "run/command.h"
 #include "run/leader.h"
@@ -79,6 +80,9 @@ run_inline(const Request *request)
 
 	session_check_can_host(request->owner);
 	session_run_as_owner(request->owner, &request->invocation->target, perform_inline, &run);
+
+	/* The catalog cache never forgets a failed lookup, and each staged table causes several. */
+	ResetCatalogCaches();
 	return run.outcome;
 }
 
