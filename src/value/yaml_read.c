@@ -95,12 +95,14 @@ has_bare_jinja(const char *line)
 }
 
 static const char *
-syntax_hint(const char *problem, const char *line)
+syntax_hint(const char *problem, const char *text, int number)
 {
+	const char *line = line_text(text, number);
+
 	if (line[strspn(line, " ")] == '\t')
 		return "Indent with spaces: YAML does not allow tabs there.";
-	if (strncmp(line + strspn(line, " "), "\u00A0", 2) == 0)
-		return "This line is indented with no-break spaces; use ordinary ones.";
+	if (strstr(line, "\u00A0") != NULL || strstr(line_text(text, number - 1), "\u00A0") != NULL)
+		return "This line or the one before has a no-break space; type an ordinary one.";
 	if (has_bare_jinja(line))
 		return JINJA_HINT;
 	if (strstr(problem, "mapping values are not allowed") != NULL)
@@ -133,7 +135,7 @@ fail_syntax(YamlReader *reader)
 		problem = line == context_line ? psprintf("%s %s", problem, parser->context)
 		                               : psprintf("%s %s that starts at line %d", problem,
 		                                          parser->context, context_line);
-	fail(reader, line, problem, syntax_hint(problem, line_text(reader->text, line)));
+	fail(reader, line, problem, syntax_hint(problem, reader->text, line));
 }
 
 static bool
