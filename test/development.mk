@@ -1,5 +1,5 @@
 # Commands for trying and developing xform; docs/development.md describes them.
-.PHONY: demo test bench lint format deb dist print-compile-command
+.PHONY: demo test fuzz sanitize bench lint format deb dist print-compile-command
 
 export PG_CONFIG
 
@@ -10,6 +10,14 @@ demo:
 test:
 	@test/install-packages test
 	@+test/cluster with test/run $(T)
+
+fuzz:
+	@test/install-packages test
+	@+test/fuzz/run $(or $(SECONDS),300) $(T)
+
+sanitize:
+	@test/install-packages test
+	@+test/sanitize $(T)
 
 # PostgreSQL's own defaults, but for room to cache the data.
 BENCH_SETTINGS = fsync=on max_worker_processes=8 shared_buffers=2GB

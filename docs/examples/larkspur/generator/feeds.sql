@@ -8,13 +8,16 @@ CREATE PROCEDURE world.feed_catalogue(morning date) LANGUAGE plpgsql AS $$
 DECLARE
     moment timestamptz := (morning + time '06:00') AT TIME ZONE 'UTC';
 BEGIN
-    TRUNCATE raw.catalogue, raw.promotions;
+    TRUNCATE raw.catalogue;
     INSERT INTO raw.catalogue
     SELECT sku, category, supplier_id, price, moment - interval '1 hour'
       FROM world.product_versions WHERE tstzrange(valid_from, valid_to) @> moment;
     INSERT INTO raw.promotions
     SELECT promotion_id, category, percent_off, starts_at, ends_at, valid_from
-      FROM world.promotion_versions WHERE tstzrange(valid_from, valid_to) @> moment;
+      FROM world.promotion_versions WHERE tstzrange(valid_from, valid_to) @> moment
+        ON CONFLICT (id) DO UPDATE
+       SET percent_off = excluded.percent_off, updated_at = excluded.updated_at
+     WHERE promotions.updated_at <> excluded.updated_at;
 END $$;
 
 CREATE PROCEDURE world.feed_sales(period tstzrange) BEGIN ATOMIC

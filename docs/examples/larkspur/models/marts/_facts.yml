@@ -6,7 +6,16 @@ models:
           arguments:
             columns: [transaction_id, line_number]
     columns:
+      - name: transaction_id
+        description: The basket (`T…`) or the web order (`W…`).
+      - name: line_number
+        description: Its place on the receipt.
+      - name: channel
+        description: Either `till` or `web`.
+      - name: store_id
+        description: Each country's web shop is a store too.
       - name: sale_date
+        description: By the store's own clock.
         data_tests:
           - not_null
           - relationships:
@@ -17,6 +26,7 @@ models:
           - relationships:
               arguments: {to: ref('dim_product'), field: product_key}
       - name: customer_id
+        description: Null if no loyalty card was shown.
         data_tests:
           - relationships:
               arguments: {to: ref('dim_customer'), field: customer_id}

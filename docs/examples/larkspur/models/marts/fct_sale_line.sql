@@ -2,7 +2,8 @@
     materialized='incremental',
     incremental_strategy='merge',
     unique_key=['transaction_id', 'line_number'],
-    on_schema_change='fail'
+    on_schema_change='fail',
+    partition_by=monthly_partitions('sale_date')
 ) }}
 
 select

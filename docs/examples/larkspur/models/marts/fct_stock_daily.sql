@@ -1,3 +1,5 @@
+{{ config(partition_by=monthly_partitions('stock_date')) }}
+
 {% set closing_time = "(stock.stock_date + time '21:00') at time zone 'UTC'" %}
 
 select

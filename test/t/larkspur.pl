@@ -107,6 +107,19 @@ subtest 'day-by-day runs end equal to a full refresh' => sub {
 	is(difference("TABLE marts.$_", "TABLE daily_$_"), q{}, "$_ is the same") for @models;
 };
 
+subtest 'partitioned facts hold the same rows' => sub {
+	my @models = qw(fct_sale_line fct_stock_daily rpt_net_revenue);
+	my $build = q{build --vars '{partitioned: true}'};
+
+	$node->query("CREATE TABLE plain_$_ AS TABLE marts.$_") for @models;
+	is($node->run("$build --full-refresh"), 'success', 'the project builds');
+	is( $node->query(q{SELECT string_agg(relname, ' ' ORDER BY relname) FROM pg_class WHERE relkind = 'p'}),
+		'fct_sale_line fct_stock_daily', 'with its facts partitioned');
+	$node->query(q{DELETE FROM marts.fct_sale_line WHERE received_at > '2026-08-20'});
+	is($node->run($build), 'success', 'an incremental run adds to them');
+	is(difference("TABLE plain_$_", "TABLE marts.$_"), q{}, "$_ is the same") for @models;
+};
+
 subtest 'a run every Monday' => sub {
 	start_afresh();
 	live_through('extract(isodow FROM morning) = 1', 'feed_catalogue', 'snapshot');
@@ -118,6 +131,23 @@ subtest 'a run every Monday' => sub {
 		qr/\A-[|]12[|]\d+[|]2026-06-29 16:00:00[+]00[|]2026-07-02 16:00:00[+]00\z/,
 		'exactly one version of a promotion is lost');
 	is(promotions_that_misprice_a_line(), 12, 'the lines that it priced point at the next one');
+};
+
+subtest 'a run every Monday, capturing every change' => sub {
+	my $path = 'snapshots/snapshots.yml';
+
+	start_afresh();
+	$node->load_files(
+		$path => slurp_file("$example/$path") =~ s/^( +)strategy: timestamp\n\K/$1capture: every_change\n/mr);
+	$node->query(
+		q{
+		SELECT format('CALL world.feed_catalogue(%L)', morning),
+		       CASE WHEN extract(isodow FROM morning) = 1 THEN 'SELECT xform_snapshot(quiet => true)' END
+		  FROM world.mornings ORDER BY morning \gexec
+	});
+	$node->query(q{CALL world.feed('2026-10-04')});
+	is($node->run('build'), 'success', 'the whole project builds');
+	is(promotion_history_errors(), q{}, 'no version is lost');
 };
 
 subtest 'without the de-duplication' => sub {
