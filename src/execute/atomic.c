@@ -298,6 +298,8 @@ atomic_build_aside(Build *build, void (*prepare)(void *), void *arg)
 		ereport(
 		    ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 		    errmsg("in an atomic run, a pre-hook cannot change %s", build_relation_name(build)));
+	if (build->result->status == NODE_REUSED)
+		return;
 	dict_each(note, build->notes)
 	{
 		if (!value_equals(note->value, dict_get(before, note->key.string)))

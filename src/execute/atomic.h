@@ -27,7 +27,10 @@ extern bool atomic_is_aside(const NodeTask *task);
 /* Runs work(arg) with each name meaning what the run has built aside for it. */
 extern void atomic_run_aside(const NodeTask *task, Oid may_read, void (*work)(void *), void *arg);
 
-/* Runs prepare(arg), which must materialize the node, and then its row-changing hooks and gates. */
+/*
+ * Runs prepare(arg), which must materialize the node, and unless that finds the table fit for
+ * reuse, its row-changing hooks and its gates.
+ */
 extern void atomic_build_aside(Build *build, void (*prepare)(void *), void *arg);
 
 /* What publishes a table that was built aside. */

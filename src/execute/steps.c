@@ -170,11 +170,15 @@ make_relation(void *arg)
 }
 
 static void
-finish(BuildRun *run)
+finish(void *arg)
 {
+	BuildRun *run = arg;
 	Build *build = run->build;
 	bool has_own_steps = run->materialization->is_macro;
 
+	/* An on-run-end hook is going to attach its part again. */
+	if (build->result->status == NODE_REUSED)
+		made_clear(build);
 	if (!has_own_steps)
 	{
 		grants_withdraw(build);
@@ -201,7 +205,11 @@ build_and_publish(void *arg)
 	run->materialization = materialization_of(build);
 	build->changes_in_place = !run->materialization->always_rebuilds;
 	if (atomic_is_aside(build->task))
+	{
 		atomic_build_aside(build, make_relation, run);
+		if (build->result->status == NODE_REUSED)
+			atomic_run_aside(build->task, InvalidOid, finish, run);
+	}
 	else
 	{
 		make_relation(run);
