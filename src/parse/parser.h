@@ -55,7 +55,7 @@ typedef struct Properties
 	const char *section; /* "models" */
 	Entry entry;
 	const char *name;
-	Value unrendered_config;
+	Value unrendered; /* its config, database and schema as they were written */
 } Properties;
 
 typedef struct Dependency

@@ -36,6 +36,17 @@ check_top_level(Loader *loader, Entry document)
 	entry_check(loader, document, fields);
 }
 
+/* States are compared by these, so that a difference of target alone is no change. */
+static Value
+copy_unrendered(Entry entry)
+{
+	static const char *const keys[] = {"config", "database", "schema", NULL};
+	Value written = value_dict();
+
+	entry_copy_keys(written, entry, keys);
+	return dict_count(written) > 0 ? value_copy(written) : UNDEFINED;
+}
+
 static List *
 load_section(PackageParser *owner, const SourceFile *file, const Section *section, Entry list,
              List *items)
@@ -46,7 +57,7 @@ load_section(PackageParser *owner, const SourceFile *file, const Section *sectio
 	for (int i = 0; i < list_count(list.value); i++)
 	{
 		Entry entry = entry_at(list, i);
-		Value unrendered_config = value_copy(dict_get(entry.value, "config"));
+		Value unrendered = copy_unrendered(entry);
 		SectionItem *item;
 
 		CHECK_FOR_INTERRUPTS();
@@ -57,7 +68,7 @@ load_section(PackageParser *owner, const SourceFile *file, const Section *sectio
 			item = palloc(sizeof(SectionItem));
 			*item = (SectionItem){
 			    section,
-			    {owner, file, section->name, entry, entry_text(entry, "name"), unrendered_config}};
+			    {owner, file, section->name, entry, entry_text(entry, "name"), unrendered}};
 			items = lappend(items, item);
 		}
 	}
@@ -157,9 +168,9 @@ properties_add_config(Draft *draft, const Properties *properties, Entry entry,
 	}
 	draft->properties_configs =
 	    configs_append(draft->properties_configs, loader, draft->node.type, outside, UNDEFINED);
-	draft->properties_configs = configs_append(draft->properties_configs, loader, draft->node.type,
-	                                           entry_get(entry, "config"),
-	                                           is_item ? properties->unrendered_config : UNDEFINED);
+	draft->properties_configs = configs_append(
+	    draft->properties_configs, loader, draft->node.type, entry_get(entry, "config"),
+	    is_item ? dict_get(properties->unrendered, "config") : UNDEFINED);
 }
 
 /* The tags of both lists, sorted and without repeats; undefined if there are none. */

@@ -195,6 +195,19 @@ text_or(Entry holder, const char *key, const char *fallback)
 	return text != NULL && text[0] != '\0' ? text : fallback;
 }
 
+/* An override's value counts as written, so that editing it changes the source. */
+static void
+set_unrendered(Draft *draft, const SourceTable *entry, const char *key, const char *property)
+{
+	Value value = dict_get(entry->source.value, key);
+
+	if (value_is_absent(value))
+		return;
+	if (value_equals(value, dict_get(entry->properties->entry.value, key)))
+		value = dict_get(entry->properties->unrendered, key);
+	draft_set(draft, property, value);
+}
+
 static void
 set_source_properties(Draft *draft, const SourceTable *entry)
 {
@@ -208,6 +221,8 @@ set_source_properties(Draft *draft, const SourceTable *entry)
 	draft_set(draft, "source_meta", merged_meta(entry->source, value_dict()));
 	draft_set(draft, "loader", value_string(text_or(entry->source, "loader", "")));
 	draft_set(draft, "quoting", table_quoting(entry));
+	set_unrendered(draft, entry, "database", "unrendered_database");
+	set_unrendered(draft, entry, "schema", "unrendered_schema");
 	entry_copy_keys(draft->node.properties, entry->table, table_keys);
 }
 
