@@ -46,6 +46,7 @@ CREATE TABLE xform.stored_projects (
     owner_name name NOT NULL,
     cluster_id bigint NOT NULL DEFAULT xform.cluster_id(),
     git_commit text,
+    keep_history interval CONSTRAINT keep_history_is_positive CHECK (keep_history > '0'),
     created_at timestamptz NOT NULL DEFAULT now()
 );
 COMMENT ON TABLE xform.stored_projects IS 'private; see xform.projects';
@@ -281,6 +282,7 @@ SELECT p.name,
             ELSE (SELECT oid FROM pg_catalog.pg_roles WHERE rolname = p.owner_name)
        END AS owner,
        p.git_commit,
+       p.keep_history,
        p.created_at
   FROM xform.stored_projects p;
 COMMENT ON VIEW xform.project_owners IS 'private; see xform.projects';
@@ -290,7 +292,7 @@ CREATE FUNCTION xform.current_project() RETURNS text
 COMMENT ON FUNCTION xform.current_project IS 'the setting xform.project';
 
 CREATE VIEW xform.projects WITH (security_barrier) AS
-SELECT name, owner::regrole, git_commit, created_at
+SELECT name, owner::regrole, git_commit, keep_history, created_at
   FROM xform.project_owners
  WHERE coalesce(pg_has_role(owner, 'USAGE'),
                 (SELECT rolsuper FROM pg_catalog.pg_roles WHERE rolname = current_user));

@@ -91,18 +91,17 @@ Datum
 xform_write_project(PG_FUNCTION_ARGS)
 {
 	Change change = read_change(fcinfo);
-	const char *name = required_text(change.new, "name");
-	const char *git_commit = dict_get_string(change.new, "git_commit");
 
+	required_text(change.new, "name");
 	if (value_is_absent(change.old))
-		project_create(name, owner_in(change.new), git_commit);
+		project_create(change.new, owner_in(change.new));
 	else
 	{
 		Project project = project_open(required_text(change.old, "name"));
 
 		/* Not by default: whoever edits an orphaned project may be a superuser. */
 		required_text(change.new, "owner");
-		project_update(&project, name, owner_in(change.new), git_commit);
+		project_update(&project, change.new, owner_in(change.new));
 	}
 	return changed_row(&change);
 }

@@ -19,15 +19,15 @@ static const char *const find_sql =
 
 /* Two sessions may load the first files at once. */
 static const char *const create_sql =
-    "INSERT INTO xform.stored_projects (name, owner_oid, owner_name, git_commit)"
-    " VALUES ($1, $2, pg_get_userbyid($2), $3)"
+    "INSERT INTO xform.stored_projects (name, owner_oid, owner_name, git_commit, keep_history)"
+    " VALUES ($1, $2, pg_get_userbyid($2), $3, $4)"
     " ON CONFLICT DO NOTHING"
     " RETURNING name";
 
 static const char *const update_sql =
     "UPDATE xform.stored_projects"
     "   SET name = $2, owner_oid = $3, owner_name = pg_get_userbyid($3), cluster_id = DEFAULT,"
-    "       git_commit = $4"
+    "       git_commit = $4, keep_history = $5"
     " WHERE name = $1";
 
 /* Results and proofs have no foreign key to do this: checking one would slow every node. */
@@ -84,12 +84,13 @@ check_may_create(void)
 }
 
 static bool
-insert_project(const char *name, Oid owner, const char *git_commit)
+insert_project(const char *name, Oid owner, Value row)
 {
 	check_may_create();
 	check_can_set_role(GetUserId(), owner);
-	return !value_is_absent(
-	    catalog_row(create_sql, value_string(name), value_int(owner), value_string(git_commit)));
+	return !value_is_absent(catalog_row(create_sql, value_string(name), value_int(owner),
+	                                    dict_get(row, "git_commit"),
+	                                    dict_get(row, "keep_history")));
 }
 
 Project
@@ -112,7 +113,7 @@ project_open_or_create(const char *name)
 
 	if (!find_project(name, &project))
 	{
-		insert_project(project.name, GetUserId(), NULL);
+		insert_project(project.name, GetUserId(), UNDEFINED);
 		return project_open(project.name);
 	}
 	check_may_use(&project);
@@ -128,20 +129,22 @@ project_is_visible(const char *name)
 }
 
 void
-project_create(const char *name, Oid owner, const char *git_commit)
+project_create(Value row, Oid owner)
 {
-	if (!insert_project(name, owner, git_commit))
+	const char *name = dict_get_string(row, "name");
+
+	if (!insert_project(name, owner, row))
 		ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
 		        errmsg("project \"%s\" already exists", name));
 }
 
 void
-project_update(const Project *project, const char *name, Oid owner, const char *git_commit)
+project_update(const Project *project, Value row, Oid owner)
 {
 	if (owner != project->owner)
 		check_can_set_role(GetUserId(), owner);
-	catalog_query(update_sql, value_string(project->name), value_string(name), value_int(owner),
-	              value_string(git_commit));
+	catalog_query(update_sql, value_string(project->name), dict_get(row, "name"), value_int(owner),
+	              dict_get(row, "git_commit"), dict_get(row, "keep_history"));
 }
 
 void

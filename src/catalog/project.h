@@ -5,6 +5,8 @@
 #ifndef XFORM_PROJECT_H
 #define XFORM_PROJECT_H
 
+#include "value/value.h"
+
 typedef struct Project
 {
 	const char *name;
@@ -23,10 +25,12 @@ extern Project project_open_or_create(const char *name);
 /* False if it does not exist, or is not the current user's to see. */
 extern bool project_is_visible(const char *name);
 
-/* These check that the current user may act as that owner. */
-extern void project_create(const char *name, Oid owner, const char *git_commit);
-extern void project_update(const Project *project, const char *name, Oid owner,
-                           const char *git_commit);
+/*
+ * These store a row of xform.projects, whose owner is given apart.  They check that the current
+ * user may act as that owner.
+ */
+extern void project_create(Value row, Oid owner);
+extern void project_update(const Project *project, Value row, Oid owner);
 
 /* Removes its files, targets and history; what it built stays. */
 extern void project_drop(const Project *project);

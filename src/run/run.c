@@ -14,6 +14,7 @@
 #include "catalog/alerts.h"
 #include "catalog/files.h"
 #include "catalog/history.h"
+#include "catalog/retention.h"
 #include "compile/window.h"
 #include "context/context.h"
 #include "execute/atomic.h"
@@ -294,6 +295,8 @@ finish_run(void *arg)
 	if (run->selected)
 		alerts_review_sources(invocation, sources_in_use(run));
 	ending->outcome.summary = history_summary(invocation->run_id);
+	if (!run->is_inline)
+		retention_apply(invocation->project);
 }
 
 /* From a leader's error handler.  Inline there is no point: the history is rolled back too. */
