@@ -152,10 +152,10 @@ proof_find_doubt(const Proof *proof, Value stored, const Options *options)
 		return proof->basis->obstacle;
 	if (options->force || options->full_refresh)
 		return options->force ? "force was asked for" : "a full refresh was asked for";
-	if (value_is_absent(stored))
-		return "there is no earlier result to reuse";
 	if (proof->has_own_rows)
 		return "it reads rows that have only just been written";
+	if (value_is_absent(stored))
+		return "there is no earlier result to reuse";
 	if (has_changed(proof, stored, "circumstances"))
 		return "the owner, a setting or the server has changed";
 	if (has_changed(proof, stored, "code"))

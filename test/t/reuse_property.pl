@@ -115,8 +115,9 @@ sub outcome
 	my ($target) = @_;
 	my $rows = join ' UNION ALL ', map { "SELECT '$_', t::text FROM $target.$_ t" } sort keys %models;
 	return $session->query_safe(
-		"$rows UNION ALL SELECT name, status || failures FROM xform.last_results WHERE resource_type = 'test'
-		 ORDER BY 1, 2");
+		"SELECT md5(string_agg(o::text, ' ' ORDER BY o::text))
+		   FROM ($rows UNION ALL
+		         SELECT name, status || failures FROM xform.last_results WHERE resource_type = 'test') o");
 }
 
 # Each builds while another session is writing, which then ends.
