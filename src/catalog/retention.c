@@ -12,7 +12,7 @@
 #include "catalog/retention.h"
 
 static const char *const horizon_sql =
-    "SELECT now() - keep_history AS horizon"
+    "SELECT $2::timestamptz - keep_history AS horizon"
     "  FROM xform.stored_projects"
     " WHERE name = $1 AND keep_history IS NOT NULL";
 
@@ -62,10 +62,11 @@ no_run_is_starting(void)
 }
 
 void
-retention_apply(const char *project)
+retention_apply(const Invocation *invocation)
 {
-	Value name = value_string(project);
-	Value horizon = dict_get(catalog_row(horizon_sql, name), "horizon");
+	Value name = value_string(invocation->project);
+	Value horizon =
+	    dict_get(catalog_row(horizon_sql, name, value_int(invocation->started_at)), "horizon");
 
 	if (value_is_absent(horizon) || value_is_absent(catalog_row(forget_runs_sql, name, horizon)))
 		return;

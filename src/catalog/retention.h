@@ -5,7 +5,9 @@
 #ifndef XFORM_RETENTION_H
 #define XFORM_RETENTION_H
 
-/* Takes a lock that makes new runs wait, so commit soon after. */
-extern void retention_apply(const char *project);
+#include "manifest/invocation.h"
+
+/* Counts back from the start of the run.  Takes a lock that makes new runs wait, so commit soon. */
+extern void retention_apply(const Invocation *invocation);
 
 #endif

@@ -296,7 +296,7 @@ finish_run(void *arg)
 		alerts_review_sources(invocation, sources_in_use(run));
 	ending->outcome.summary = history_summary(invocation->run_id);
 	if (!run->is_inline)
-		retention_apply(invocation->project);
+		retention_apply(invocation);
 }
 
 /* From a leader's error handler.  Inline there is no point: the history is rolled back too. */

@@ -81,6 +81,15 @@ is($copy->query('SELECT run_id, status FROM xform.runs ORDER BY 1'),
 is($copy->query('SELECT note FROM gold."Orders"'), 'a "b"', 'in the same target');
 is($copy->query('SELECT count(*) FROM xform_code(1)'), '2', q{and the first run's code is there});
 
+$copy->command_ok([ 'pg_dump', '-Fd', '-j2', '-f', "$folder/parallel", 'postgres' ], 'a parallel dump');
+$copy->command_ok([ 'pg_restore', '--clean', '--exit-on-error', '-j2', '-d', 'postgres', "$folder/parallel" ],
+	'restored over the database that it came from');
+is($copy->run('build') . $copy->query('SELECT count(*) FROM xform.runs'), 'success3', 'which goes on as before');
+
+$copy->query('ALTER ROLE analyst LOGIN; ALTER DATABASE postgres OWNER TO analyst');
+$copy->command_like([ 'pg_dump', '-U', 'analyst', '--exclude-table-data=xform.*', 'postgres' ],
+	qr/^COPY gold."Orders"/m, q{the database's ordinary owner can dump it});
+
 $node->query(q{CREATE DATABASE latin TEMPLATE template0 ENCODING LATIN1});
 my (undef, undef, $refusal) = $node->psql('latin', 'CREATE EXTENSION xform');
 like($refusal, qr/does not support the database encoding LATIN1/, 'a database must be UTF-8');
