@@ -123,6 +123,7 @@ start_run(void *arg)
 	alerts_review_interrupted_runs(invocation->project);
 	invocation->run_id = history_start_run(invocation, &origin);
 	board_set_run(invocation->run_id);
+	session_commit_durably();
 }
 
 /* The lock table is shared, so filling it would fail other sessions' statements too. */
