@@ -28,7 +28,9 @@ read_version(const char *text)
 		char *end;
 
 		if ((i > 0 && *next++ != '.') || !isdigit((unsigned char) *next))
-			runtime_raise(FAULT_VALUE, "\"%s\" is not a version such as \"1.3.0\" or a bound such as \">=1.3.0\"", text);
+			runtime_raise(
+			    FAULT_VALUE,
+			    "\"%s\" is not a version such as \"1.3.0\" or a bound such as \">=1.3.0\"", text);
 		version.parts[i] = strtol(next, &end, 10);
 		next = end;
 	}
