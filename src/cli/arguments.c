@@ -46,8 +46,8 @@ const ClientFlag client_flags[] = {
     {"--config-dir", AT(config_dir), NULL, " debug ", "Only print where profiles.yml is"},
     {"--connection", AT(unused), NULL, " debug "},
     {"--empty-catalog", AT(empty_catalog), NULL, " docs ", "Write no catalog.json"},
-    {"--compile", AT(unused), NULL, " docs "},
-    {"--static", AT(unused), NULL, " docs "},
+    {"--compile", AT(compile), NULL, " docs ", "With --no-, put no compiled SQL in the artifacts"},
+    {"--static", AT(is_static), NULL, " docs ", "Write the page as static_index.html too"},
     {"--skip-profile-setup", AT(skip_profile_setup), NULL, " init ", "Write no profiles.yml"},
     {"-s", AT(skip_profile_setup), NULL, " init "},
     {"--skip-debug", AT(unused), NULL, " init "},
@@ -273,6 +273,7 @@ arguments_read(int argc, char **argv)
 	CommandLine line = {.use_colors = true,
 	                    .write_json = true,
 	                    .print = true,
+	                    .compile = true,
 	                    .version_check = true,
 	                    .clean_project_files_only = true};
 	Value words = value_list();

@@ -51,6 +51,8 @@ struct CommandLine
 	bool once;
 	bool clean_project_files_only;
 	bool config_dir;
+	bool compile;
+	bool is_static;
 	bool empty_catalog;
 	bool skip_profile_setup;
 	bool unused; /* for dbt's flags that ask for what xform does anyway */

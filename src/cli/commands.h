@@ -15,6 +15,7 @@ extern ExitCode perform_ls(const CommandLine *line);
 extern ExitCode perform_compile(const CommandLine *line);
 extern ExitCode perform_show(const CommandLine *line);
 extern ExitCode perform_check(const CommandLine *line);
+extern ExitCode perform_docs(const CommandLine *line);
 extern ExitCode perform_parse(const CommandLine *line);
 
 /* deploy.c */

@@ -1,15 +1,17 @@
 /*
  * inspect.c
- *		The commands that change nothing: ls, compile, show, check and parse.
+ *		The commands that change nothing: ls, compile, show, check, docs and parse.
  */
 #include "common/runtime.h"
 
 #include "cli/commands.h"
+#include "cli/disk.h"
 #include "cli/server.h"
 #include "cli/workspace.h"
 #include "value/json.h"
 #include "value/number.h"
 #include "value/text.h"
+#include "value/yaml.h"
 
 #define DEFAULT_KEYS                                                                               \
 	"name resource_type package_name original_file_path unique_id alias source_name config tags depends_on"
@@ -260,6 +262,44 @@ perform_check(const CommandLine *line)
 	console.error_code = EXIT_NODES_FAILED;
 	call(&workspace, "xform_check");
 	console_say("No errors found.");
+	return EXIT_OK;
+}
+
+static const char *const catalog_sql =
+    "SELECT 'catalog.json' AS path,"
+    "       xform_artifact('catalog', project => $1, target => $2, vars => $3::jsonb,"
+    "                      env => $4::jsonb) AS content";
+
+static const char *const page_sql =
+    "SELECT xform_docs('html', project => $1, target => $2, vars => $3::jsonb, env => $4::jsonb,"
+    "                  selection => $5, exclude => $6, selector => $7) AS content";
+
+ExitCode
+perform_docs(const CommandLine *line)
+{
+	Workspace workspace = workspace_open(line);
+	const Options *options = &workspace.options;
+	const char *vars =
+	    options->vars ? value_to_json(value_from_yaml(options->vars, "--vars"), json_line) : NULL;
+	const char *path = workspace_artifact_path(&workspace, "index.html");
+	Options *parse = options_create(COMMAND_PARSE);
+	Value page;
+
+	options_overlay(parse, options);
+	if (!line->compile)
+		workspace.command_line = options_to_command_line(parse);
+	write_artifacts(&workspace);
+	server_on_notice(NULL);
+	if (!line->empty_catalog)
+		workspace_write(&workspace, server_query(catalog_sql, options->project, options->target,
+		                                         vars, workspace.env));
+	page = server_row(page_sql, options->project, options->target, vars, workspace.env,
+	                  options->selection, options->exclude, options->selector);
+	disk_replace(path, dict_get(page, "content"));
+	if (line->is_static)
+		disk_replace(workspace_artifact_path(&workspace, "static_index.html"),
+		             dict_get(page, "content"));
+	console_say("Wrote %s, which needs no server: open it in a browser.", path);
 	return EXIT_OK;
 }
 

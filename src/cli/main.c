@@ -10,6 +10,14 @@
 #include "cli/commands.h"
 #include "cli/environment.h"
 
+static ExitCode
+refuse_serving(const CommandLine *line)
+{
+	runtime_raise_with_hint(FAULT_UNSUPPORTED,
+	                        "The page needs no server: open target/index.html in a browser.",
+	                        "command \"docs serve\" is not supported");
+}
+
 const ClientCommand client_commands[] = {
     {"build", perform_run, .summary = "Build seeds, models and snapshots, and test them"},
     {"run", perform_run, .summary = "Build models"},
@@ -27,6 +35,9 @@ const ClientCommand client_commands[] = {
     {"show", perform_show, .summary = "Show the first rows of a node"},
     {"check", perform_check, .summary = "Find the mistakes that a build would meet"},
     {"parse", perform_parse, .summary = "Check the project, and write its manifest"},
+    {"docs generate", perform_docs, "compile", NULL,
+     "Write the documentation page and the catalog"},
+    {"docs serve", refuse_serving, "parse"},
     {"deps", perform_deps, "parse", NULL, "Install packages"},
     {"clean", perform_clean, "parse", NULL, "Remove the project's clean-targets"},
     {"init", perform_init, "parse", "NAME", "Start a project"},

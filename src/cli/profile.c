@@ -129,6 +129,9 @@ read_file(Profile *profile, const CommandLine *line, const char *path)
 	profiles = settings_read(path);
 	console.conceals_causes = false;
 
+	if (line->dbname != NULL && line->profile == NULL &&
+	    dict_get(profiles, profile->name).kind == VALUE_UNDEFINED)
+		return;
 	profile->path = path;
 	chosen = choose(profiles, "profile", profile->name, path);
 	if (line->options->target == NULL && settings_text(chosen, "target", path) != NULL)
@@ -150,8 +153,11 @@ profile_read(const CommandLine *line, const Folder *folder)
 	    .parameters = value_dict(),
 	};
 	bool is_asked_for = line->profiles_dir != NULL || line->profile != NULL;
-	bool has_alternative =
-	    line->dbname != NULL || getenv("PGDATABASE") || getenv("PGHOST") || getenv("PGSERVICE");
+
+	/* A stored project has targets of its own, so libpq's defaults are enough to reach it. */
+	bool has_alternative = line->options->project != NULL ||
+	                       strcmp(line->command->words, "load") == 0 || line->dbname != NULL ||
+	                       getenv("PGDATABASE") || getenv("PGHOST") || getenv("PGSERVICE");
 
 	if (profile.name != NULL && disk_is_file(path))
 		read_file(&profile, line, path);

@@ -17,6 +17,7 @@
 #include "value/yaml.h"
 
 #define TURN_WAIT_MICROSECONDS 20000
+#define TRIES_BEFORE_TELLING 100
 
 static const char *const state_files[] = {"manifest.json", "run_results.json", "sources.json"};
 
@@ -130,9 +131,12 @@ files_send_target(const char *project, const Profile *profile)
 static void
 wait_for_turn(const char *project)
 {
-	for (;; pg_usleep(TURN_WAIT_MICROSECONDS))
+	for (int tries = 0;; tries++, pg_usleep(TURN_WAIT_MICROSECONDS))
 	{
 		Value latest = server_row(latest_run_sql, project);
+
+		if (tries == TRIES_BEFORE_TELLING)
+			console_say("Waiting for another command that uses the working copy \"%s\".", project);
 
 		if (list_count(server_query(lock_sql, project, dict_get_string(latest, "run_id"))) == 0)
 			continue;

@@ -83,6 +83,10 @@ is_deeply(decode_json(output(qw(show -s a --output json))),
 	{ node => 'a', show => [ { id => 1, tier => 'gold' } ] }, 'or JSON');
 is(output('--quiet', 'run-operation', 'say', '--args', "text: it's"), "it's\n", '--quiet leaves print()');
 
+check('docs generate', 0, 'Wrote target/index.html', 'docs generate writes the page');
+is(decode_json($shop->get('target/catalog.json'))->{nodes}{'model.shop.a'}{columns}{id}{type},
+	'integer', 'and the catalog');
+
 $shop->put('models/b.sql' => "select\nnothing");
 check('check', 1, 'models/b.sql:2', 'check finds a mistake');
 check('run', 1, qr{error: model b: models/b.sql:2.*ERROR=1|ERROR=1.*error: model b: models/b.sql:2}s, 'a failed node exits with 1');
