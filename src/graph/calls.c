@@ -8,8 +8,8 @@
 #include "graph/calls.h"
 #include "jinja/lexer.h"
 
-/* How many tokens before the current one can bear on it: "dispatch ( macro_name =". */
-#define LOOKBEHIND 4
+/* How many tokens before the current one can bear on it: "package . name". */
+#define LOOKBEHIND 3
 
 static bool
 is_word(const Token *token, const char *word)
@@ -61,7 +61,7 @@ calls_find(const Manifest *manifest, const char *text, const char *package, List
 			macros = add_called(manifest, before[1].kind == TOKEN_DOT ? &before[2] : NULL,
 			                    &before[0], package, macros);
 		else if (token.kind == TOKEN_STRING &&
-		         is_word(&before[is_word(&before[1], "macro_name") ? 3 : 1], "dispatch"))
+		         (is_word(&before[1], "dispatch") || is_word(&before[1], "macro_name")))
 			macros = add_dispatched(manifest, token.value.string, macros);
 		memmove(before + 1, before, sizeof(before) - sizeof(Token));
 		before[0] = token;
