@@ -13,6 +13,8 @@
 
 #include "base/compat.h"
 
+#include "access/xact.h"
+#include "catalog/dependency.h"
 #include "catalog/namespace.h"
 #include "common/hashfn.h"
 #include "storage/lmgr.h"
