@@ -39,8 +39,8 @@ ifeq ($(PGXS),)
 all install:
 	$(error PostgreSQL's server development files are missing; see test/install-packages)
 endif
-include $(PGXS) test/development.mk
--include src/cli/client.mk $(OBJS:.o=.d)
+include $(PGXS) src/cli/client.mk test/development.mk
+-include $(OBJS:.o=.d)
 
 # The folders are prerequisites so that removing a file is noticed.
 src/macros/embedded.c: src/embed.sh $(MACRO_FILES) $(sort $(dir $(MACRO_FILES)))
