@@ -43,6 +43,8 @@ typedef struct RelationName
 	const char *filter; /* a condition on its rows, or NULL */
 } RelationName;
 
+extern const ObjectClass relation_object_class;
+
 /* The strings are not copied. */
 extern Value relation_to_value(RelationName name);
 

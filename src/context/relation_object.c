@@ -35,12 +35,10 @@ static const struct
     {"dynamic_table", "DynamicTable", "is_dynamic_table"},
 };
 
-static const ObjectClass relation_class;
-
 Value
 relation_to_value(RelationName name)
 {
-	RelationObject *relation = object_create(&relation_class, sizeof(RelationObject));
+	RelationObject *relation = object_create(&relation_object_class, sizeof(RelationObject));
 
 	relation->name = name;
 	return value_object(&relation->object);
@@ -49,7 +47,7 @@ relation_to_value(RelationName name)
 const RelationName *
 relation_from_value(Value value)
 {
-	RelationObject *relation = value_as_object(value, &relation_class);
+	RelationObject *relation = value_as_object(value, &relation_object_class);
 
 	return relation != NULL ? &relation->name : NULL;
 }
@@ -282,7 +280,7 @@ method_get(Render *render, const Value *args)
 	if (!value_equals(args[1], value_string("metadata")))
 		return mapping_get(render, args);
 	metadata = value_dict();
-	dict_set(metadata, "type", value_string(relation_class.name));
+	dict_set(metadata, "type", value_string(relation_object_class.name));
 	return metadata;
 }
 
@@ -462,7 +460,7 @@ static const Builtin relation_methods[] = {
     {NULL},
 };
 
-static const ObjectClass relation_class = {
+const ObjectClass relation_object_class = {
     .name = "PostgresRelation",
     .methods = relation_methods,
     .get_attribute = relation_get_attribute,

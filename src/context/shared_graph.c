@@ -10,8 +10,8 @@
 #include "postgres.h"
 
 #include "context/names.h"
+#include "context/shared_graph.h"
 #include "miscadmin.h"
-#include "utils/hsearch.h"
 #include "utils/memutils.h"
 #include "value/set.h"
 
@@ -30,17 +30,6 @@ typedef struct Copy
 	const void *original;
 	Value copy;
 } Copy;
-
-typedef struct SharedGraph
-{
-	const Manifest *manifest; /* NULL while there is no graph */
-	MemoryContext memory;
-	Value value;
-	List *writes;
-	HTAB *kept;   /* the strings and objects that have been copied into the memory */
-	HTAB *copies; /* of Copy, while writes are being kept: containers may be shared or cyclic */
-	bool damaged; /* an error interrupted that */
-} SharedGraph;
 
 static SharedGraph graph;
 
@@ -125,6 +114,7 @@ note_write(Value container)
 	Write *write = palloc(sizeof(Write));
 
 	*write = (Write){container, array_of(container)};
+	graph.has_news = true;
 	graph.writes = lappend(graph.writes, write);
 	*watched_flag(container) = false;
 	MemoryContextSwitchTo(caller);
@@ -229,8 +219,8 @@ create_pointer_table(Size entry_size)
 	return hash_create("xform graph", 64, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
 }
 
-static void
-keep_writes(void *arg)
+void
+shared_graph_keep_writes(void *unused)
 {
 	MemoryContext caller;
 	ListCell *cell;
@@ -287,21 +277,35 @@ share_graph(const Manifest *manifest)
 	MemoryContextSwitchTo(caller);
 }
 
+/* A run within a run has a manifest of its own. */
+SharedGraph *
+shared_graph_find(const Manifest *manifest, bool create)
+{
+	if (graph.manifest == NULL && create)
+		share_graph(manifest);
+	return graph.manifest == manifest && !graph.damaged ? &graph : NULL;
+}
+
+Value
+shared_graph_additions(const SharedGraph *shared)
+{
+	Value additions = dict_copy(shared->value);
+
+	for (size_t i = 0; i < lengthof(sections); i++)
+		dict_remove(additions, value_string(sections[i].name));
+	dict_remove(additions, value_string("groups"));
+	return additions;
+}
+
 static Value
 make_graph(Context *context)
 {
-	const Manifest *manifest = context->spec.manifest;
-
 	if (context->spec.phase != PHASE_EXECUTE)
 		return value_dict();
-	if (graph.manifest == NULL)
-		share_graph(manifest);
+	if (shared_graph_find(context->spec.manifest, true) == NULL)
+		return build_graph(context->spec.manifest);
 
-	/* A run within a run has a manifest of its own. */
-	if (graph.manifest != manifest || graph.damaged)
-		return build_graph(manifest);
-
-	runtime_on_free(keep_writes, NULL);
+	runtime_on_free(shared_graph_keep_writes, NULL);
 	return graph.value;
 }
 
