@@ -103,10 +103,7 @@ begin_result(Value row)
 	Value result = value_dict();
 
 	dict_set(result, "unique_id", dict_get(row, "unique_id"));
-
-	/* Most readers of v6 were written before "reused" was a status. */
-	dict_set(result, "status",
-	         has_status(row, "reused") ? value_string("success") : dict_get(row, "status"));
+	dict_set(result, "status", dict_get(row, "status"));
 	dict_set(result, "timing", has_status(row, "skipped") ? value_list() : timing_of(row));
 	dict_set(result, "thread_id", value_string(THREAD_ID));
 	dict_set(result, "execution_time", duration_of(row));
