@@ -182,11 +182,12 @@ check_loaded(Loading *loading, Entry declared)
 		else if (name != NULL ? !is_loaded(loading, name)
 		                      : too_few && !is_loaded(loading, likely_package_name(origin)))
 		{
-			problems_add(problems, declaration.place, ERRCODE_UNDEFINED_FILE,
-			             psprintf("Put it in a folder under %s, as \"dbt deps\" does, and load the "
-			                      "project again.",
-			                      loading->loader->install_path),
-			             "package \"%s\" is declared but not loaded", origin);
+			problems_add(
+			    problems, declaration.place, ERRCODE_UNDEFINED_FILE,
+			    psprintf("Put it in a folder under %s, as \"xform deps\" does, and load the "
+			             "project again.",
+			             loading->loader->install_path),
+			    "package \"%s\" is declared but not loaded", origin);
 			loading->readable = false;
 		}
 	}

@@ -4,11 +4,10 @@
  */
 #include "postgres.h"
 
+#include "common/version.h"
 #include "load/entry.h"
 #include "load/settings.h"
 #include "value/text.h"
-
-#define VERSION_PARTS 3
 
 static const Field dispatch_fields[] = {
     {"macro_namespace", SHAPE_TEXT | SHAPE_REQUIRED},
@@ -111,46 +110,21 @@ rename_old_keys(Loader *loader, Entry settings)
 	}
 }
 
-/* Reads "1.2.3", ignoring a pre-release tag.  False if it is not a version. */
-static bool
-read_version(const char *text, long parts[VERSION_PARTS])
-{
-	for (int i = 0; i < VERSION_PARTS; i++)
-	{
-		char *end;
-
-		if (!isdigit((unsigned char) *text))
-			return false;
-		parts[i] = strtol(text, &end, 10);
-		text = end + (*end == '.');
-	}
-	return true;
-}
-
-/* Checks one bound, such as ">=1.3.0", against the version of dbt that xform stands in for. */
+/* The entry is one bound, such as ">=1.3.0". */
 static void
-check_version_bound(Loader *loader, const char *bound, Place place)
+check_version_bound(void *arg)
 {
-	int operator_length = (int) strspn(bound, "<>=");
-	const char *comparison = operator_length > 0 ? pnstrdup(bound, operator_length) : "=";
-	long wanted[VERSION_PARTS];
-	long ours[VERSION_PARTS] = {0};
-	char order = '=';
+	const Entry *bound = arg;
+	PlaceFrame frame;
 
-	if (!read_version(bound + operator_length + strspn(bound + operator_length, " "), wanted))
-	{
-		problems_add(loader->problems, place, ERRCODE_INVALID_PARAMETER_VALUE, NULL,
-		             "\"%s\" is not a version bound such as \">=1.3.0\"", bound);
-		return;
-	}
-	read_version(DBT_VERSION, ours);
-	for (int i = 0; i < VERSION_PARTS && order == '='; i++)
-		if (ours[i] != wanted[i])
-			order = ours[i] < wanted[i] ? '<' : '>';
-	if (strchr(comparison, order) == NULL)
-		problems_add(loader->problems, place, ERRCODE_FEATURE_NOT_SUPPORTED,
-		             "The flag \"version_check: false\" in dbt_project.yml turns this check off.",
-		             "the project requires dbt %s, and xform follows dbt %s", bound, DBT_VERSION);
+	place_push(&frame, bound->place, NULL);
+	if (!version_satisfies(DBT_VERSION, bound->value.string))
+		ereport(
+		    ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+		    errmsg("the project requires dbt %s, and xform follows dbt %s", bound->value.string,
+		           DBT_VERSION),
+		    errhint("The flag \"version_check: false\" in dbt_project.yml turns this check off."));
+	place_pop(&frame);
 }
 
 void
@@ -164,8 +138,8 @@ settings_check_version(Loader *loader, const LoadedPackage *loaded)
 		Value bounds = string_split(*item, value_string(","), -1);
 
 		list_each(bound, bounds)
-			check_version_bound(loader, string_strip(*bound, NONE, STRIP_BOTH).string,
-			                    required.place);
+			problems_catch(loader->problems, check_version_bound,
+			               &(Entry){string_strip(*bound, NONE, STRIP_BOTH), required.place});
 	}
 }
 
