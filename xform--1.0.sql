@@ -28,6 +28,8 @@ COMMENT ON SCHEMA xform IS 'dbt projects and their history';
 
 
 -- 1. Tables, which only the extension reads and writes
+--
+-- They have no foreign keys: a parallel pg_restore fills an extension's tables in any order.
 
 CREATE FUNCTION xform.cluster_id() RETURNS bigint
     AS 'MODULE_PATHNAME', 'xform_cluster_id' LANGUAGE C STABLE;
@@ -52,7 +54,7 @@ CREATE TABLE xform.stored_projects (
 COMMENT ON TABLE xform.stored_projects IS 'private; see xform.projects';
 
 CREATE TABLE xform.stored_files (
-    project text REFERENCES xform.stored_projects ON UPDATE CASCADE ON DELETE CASCADE,
+    project text,
     path text COLLATE "C",
     content text NOT NULL,
     hash bytea NOT NULL,
@@ -61,7 +63,7 @@ CREATE TABLE xform.stored_files (
 COMMENT ON TABLE xform.stored_files IS 'private; see xform.files';
 
 CREATE TABLE xform.stored_targets (
-    project text REFERENCES xform.stored_projects ON UPDATE CASCADE ON DELETE CASCADE,
+    project text,
     name text,
     schema text NOT NULL
         CONSTRAINT schema_has_1_to_63_bytes CHECK (octet_length(schema) BETWEEN 1 AND 63),
@@ -98,7 +100,7 @@ CREATE TABLE xform.stored_proofs (
 COMMENT ON TABLE xform.stored_proofs IS 'private; what each table and test was last made from';
 
 CREATE TABLE xform.stored_versions (
-    project text NOT NULL REFERENCES xform.stored_projects ON UPDATE CASCADE ON DELETE CASCADE,
+    project text NOT NULL,
     code_hash text COLLATE "C" NOT NULL,
     paths text[] NOT NULL,
     hashes bytea[] NOT NULL
@@ -107,7 +109,7 @@ CREATE INDEX ON xform.stored_versions (project, code_hash);
 COMMENT ON TABLE xform.stored_versions IS 'private; each set of files that a run has used';
 
 CREATE TABLE xform.stored_contents (
-    project text NOT NULL REFERENCES xform.stored_projects ON UPDATE CASCADE ON DELETE CASCADE,
+    project text NOT NULL,
     hash bytea NOT NULL,
     content text NOT NULL
 );
@@ -116,7 +118,7 @@ COMMENT ON TABLE xform.stored_contents IS 'private; the text of those files';
 
 CREATE TABLE xform.stored_runs (
     run_id bigserial PRIMARY KEY,
-    project text NOT NULL REFERENCES xform.stored_projects ON UPDATE CASCADE ON DELETE CASCADE,
+    project text NOT NULL,
     command text NOT NULL,
     status text NOT NULL DEFAULT 'running',
     started_at timestamptz NOT NULL,
@@ -161,7 +163,7 @@ COMMENT ON TABLE xform.stored_results IS 'private; see xform.results';
 
 CREATE TABLE xform.stored_pins (
     run_id bigint PRIMARY KEY,
-    project text NOT NULL REFERENCES xform.stored_projects ON UPDATE CASCADE ON DELETE CASCADE,
+    project text NOT NULL,
     label text,
     pinned_at timestamptz NOT NULL DEFAULT now(),
     CONSTRAINT one_pin_of_each_label UNIQUE (project, label)
@@ -170,7 +172,7 @@ COMMENT ON TABLE xform.stored_pins IS 'private; see xform.pins';
 
 CREATE TABLE xform.stored_builds (
     build_id bigserial PRIMARY KEY,
-    project text NOT NULL REFERENCES xform.stored_projects ON UPDATE CASCADE ON DELETE CASCADE,
+    project text NOT NULL,
     schema text COLLATE "C" NOT NULL,
     name text COLLATE "C" NOT NULL,
     run_id bigint NOT NULL,
@@ -183,7 +185,7 @@ CREATE INDEX ON xform.stored_builds (schema, name);
 COMMENT ON TABLE xform.stored_builds IS 'private; the builds that are kept or pinned';
 
 CREATE TABLE xform.stored_schedules (
-    project text REFERENCES xform.stored_projects ON UPDATE CASCADE ON DELETE CASCADE,
+    project text,
     name text CONSTRAINT name_is_not_empty CHECK (name <> ''),
     schedule text NOT NULL,
     steps text[] NOT NULL,
@@ -215,7 +217,7 @@ COMMENT ON TABLE xform.stored_schedules IS 'private; see xform.schedules';
 
 CREATE TABLE xform.stored_alerts (
     alert_id bigserial PRIMARY KEY,
-    project text NOT NULL REFERENCES xform.stored_projects ON UPDATE CASCADE ON DELETE CASCADE,
+    project text NOT NULL,
     target text NOT NULL,
     kind text NOT NULL,
     subject text NOT NULL,
@@ -231,7 +233,7 @@ CREATE UNIQUE INDEX ON xform.stored_alerts (project, target, kind, md5(subject))
 COMMENT ON TABLE xform.stored_alerts IS 'private; see xform.alerts';
 
 CREATE TABLE xform.stored_source_columns (
-    project text NOT NULL REFERENCES xform.stored_projects ON UPDATE CASCADE ON DELETE CASCADE,
+    project text NOT NULL,
     target text NOT NULL,
     relation text NOT NULL,
     columns text[] NOT NULL

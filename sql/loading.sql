@@ -88,6 +88,7 @@ SELECT name FROM xform.projects ORDER BY 1;
 SELECT xform_build();
 RESET xform.project;
 
+UPDATE xform.projects SET name = 'another' WHERE name = 'other';
 SELECT xform_drop_project('other');
 SELECT xform_drop_project('other');
 SELECT xform_drop_project('default');

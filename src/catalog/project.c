@@ -5,12 +5,17 @@
 #include "postgres.h"
 
 #include "catalog/namespace.h"
+#include "common/hashfn.h"
+#include "storage/lock.h"
 
 #include "base/compat.h"
 #include "base/settings.h"
 #include "catalog/access.h"
 #include "catalog/project.h"
 #include "catalog/target.h"
+
+/* The advisory lock functions use 1 and 2. */
+#define PROJECT_LOCK_CLASS 0x7870
 
 static const char *const find_sql =
     "SELECT coalesce(owner, 0) AS owner"
@@ -26,18 +31,46 @@ static const char *const create_sql =
 
 static const char *const update_sql =
     "UPDATE xform.stored_projects"
-    "   SET name = $2, owner_oid = $3, owner_name = pg_get_userbyid($3), cluster_id = DEFAULT,"
-    "       git_commit = $4, keep_history = $5"
+    "   SET owner_oid = $2, owner_name = pg_get_userbyid($2), cluster_id = DEFAULT,"
+    "       git_commit = $3, keep_history = $4"
     " WHERE name = $1";
 
-/* Results and proofs have no foreign key to do this: checking one would slow every node. */
+#define DELETE_FROM(table) ", " table " AS (DELETE FROM xform.stored_" table " WHERE project = $1)"
+
+/* clang-format off */
 static const char *const drop_sql =
-    "WITH results AS ("
-    "  DELETE FROM xform.stored_results"
-    "   WHERE run_id IN (SELECT run_id FROM xform.stored_runs WHERE project = $1)),"
-    " proofs AS (DELETE FROM xform.stored_proofs WHERE project = $1)"
-    " DELETE FROM xform.stored_projects"
-    " WHERE name = $1";
+	"WITH results AS ("
+	"  DELETE FROM xform.stored_results"
+	"   WHERE run_id IN (SELECT run_id FROM xform.stored_runs WHERE project = $1))"
+	DELETE_FROM("alerts")
+	DELETE_FROM("builds")
+	DELETE_FROM("contents")
+	DELETE_FROM("files")
+	DELETE_FROM("pins")
+	DELETE_FROM("proofs")
+	DELETE_FROM("runs")
+	DELETE_FROM("schedules")
+	DELETE_FROM("source_columns")
+	DELETE_FROM("targets")
+	DELETE_FROM("versions")
+	" DELETE FROM xform.stored_projects"
+	" WHERE name = $1";
+/* clang-format on */
+
+/*
+ * Does what a foreign key would, without making the user's transaction one that has written: what
+ * is being added to a project cannot end up in a later one of the same name.
+ */
+static void
+lock_project(const char *name, LOCKMODE mode)
+{
+	LOCKTAG tag;
+
+	SET_LOCKTAG_ADVISORY(tag, MyDatabaseId,
+	                     hash_bytes((const unsigned char *) name, (int) strlen(name)), 0,
+	                     PROJECT_LOCK_CLASS);
+	LockAcquire(&tag, mode, false, false);
+}
 
 static bool
 find_project(const char *name, Project *project)
@@ -45,6 +78,7 @@ find_project(const char *name, Project *project)
 	Value row;
 
 	project->name = name ? name : pstrdup(setting_project);
+	lock_project(project->name, ShareLock);
 	row = catalog_row(find_sql, value_string(project->name));
 	project->owner = (Oid) dict_get(row, "owner").integer;
 	return !value_is_absent(row);
@@ -141,14 +175,18 @@ project_create(Value row, Oid owner)
 void
 project_update(const Project *project, Value row, Oid owner)
 {
+	if (strcmp(dict_get_string(row, "name"), project->name) != 0)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+		        errmsg("a project cannot be renamed"));
 	if (owner != project->owner)
 		check_can_set_role(GetUserId(), owner);
-	catalog_query(update_sql, value_string(project->name), dict_get(row, "name"), value_int(owner),
+	catalog_query(update_sql, value_string(project->name), value_int(owner),
 	              dict_get(row, "git_commit"), dict_get(row, "keep_history"));
 }
 
 void
 project_drop(const Project *project)
 {
+	lock_project(project->name, ExclusiveLock);
 	catalog_query(drop_sql, value_string(project->name));
 }
