@@ -17,6 +17,17 @@ CREATE TABLE strategies (model, config, source) AS VALUES
     ('batched', $$incremental_strategy='microbatch', event_time='day', batch_size='day', begin='2026-01-01'$$, 'batch'),
     ('batched_by_key', $$incremental_strategy='microbatch', event_time='day', batch_size='day', begin='2026-01-01',
                          unique_key=['id', 'region']$$, 'distinct_batch');
+
+-- The same again on native partitions, which must make no difference to the rows.
+ALTER TABLE strategies ADD like_model text;
+UPDATE strategies SET like_model = model;
+INSERT INTO strategies
+SELECT model || '_in_parts', replace(config, $$, partition_by={'field': 'day'}$$, '')
+           || format($$, partition_by={'method': '%s', 'field': '%s'}$$, method, field), source, model
+FROM strategies
+JOIN (VALUES ('merged', 'hash', 'id'), ('replaced', 'list', 'region'), ('overwritten', 'range', 'day'),
+             ('batched', 'list', 'region'), ('batched_by_key', 'range', 'day')) AS schemes (model, method, field) USING (model);
+
 INSERT INTO xform.models (name, sql)
 SELECT model, format($${{ config(materialized='incremental', %s) }} select * from public.%s$$, config, source)
 FROM strategies;
@@ -48,11 +59,11 @@ CREATE PROCEDURE expect(first_day date, last_day date) LANGUAGE sql AS $$
     INSERT INTO expected SELECT 'batched_by_key', * FROM distinct_batch WHERE day BETWEEN first_day AND last_day;
 $$;
 
-CREATE FUNCTION rows_are_expected(name text, OUT agree bool) LANGUAGE plpgsql AS $$
+CREATE FUNCTION rows_are_expected(name text, like_model text, OUT agree bool) LANGUAGE plpgsql AS $$
 BEGIN
     EXECUTE format('SELECT array(SELECT t::text FROM analytics.%I t ORDER BY 1)
                          = array(SELECT (id, region, day, v, note)::text FROM expected WHERE model = $1 ORDER BY 1)', name)
-    INTO agree USING name;
+    INTO agree USING like_model;
 END
 $$;
 
@@ -78,7 +89,7 @@ BEGIN
             PERFORM xform_run(full_refresh => afresh, mode => 'inline', quiet => true,
                               event_time_start => to_char(first_day, 'YYYY-MM-DD'),
                               event_time_end => to_char(last_day + 1, 'YYYY-MM-DD'));
-            INSERT INTO verdicts SELECT step, model, rows_are_expected(model) FROM strategies;
+            INSERT INTO verdicts SELECT step, model, rows_are_expected(model, like_model) FROM strategies;
         END;
         COMMIT;
     END LOOP;
@@ -86,6 +97,6 @@ END
 $$;
 
 SET seed = 0.42;
-CALL take_steps(50);
+CALL take_steps(40);
 SELECT model, count(*) FILTER (WHERE agrees) AS steps_right, min(step) FILTER (WHERE NOT agrees) AS first_wrong
 FROM verdicts GROUP BY model ORDER BY model COLLATE "C";

@@ -25,6 +25,7 @@
 #include "execute/custom.h"
 #include "execute/data_test.h"
 #include "execute/freshness.h"
+#include "execute/microbatch.h"
 #include "execute/operation.h"
 #include "execute/publish.h"
 #include "execute/test_batch.h"
@@ -105,6 +106,8 @@ execute_node(const NodeTask *task)
 
 	if (task->invocation->options->command == COMMAND_CLONE)
 		return clone_run(task);
+	if (!value_is_absent(task->part))
+		return list_make1(microbatch_build_part(task));
 	if (node->type == RESOURCE_MODEL || node->type == RESOURCE_SEED ||
 	    node->type == RESOURCE_SNAPSHOT)
 		return build_run(task);

@@ -21,6 +21,11 @@ typedef struct NodeTask
 	Value retried;     /* the details of the failed result that is being retried, or undefined */
 	int caller_pid;    /* the process that waits for this worker, or 0 */
 	const NodeResult *staged; /* at the switch of an atomic run: of building the node aside */
+
+	/* A node may have other workers build parts of it; see pool_share().  NULL inline. */
+	Value (*share)(const struct NodeTask *task, Value parts);
+	const struct Run *run;
+	Value part; /* which this task builds, with no hooks and no history; or undefined */
 } NodeTask;
 
 /*

@@ -298,14 +298,13 @@ incremental_analyze_if_grown(Oid relid, int64 new_rows)
 }
 
 void
-incremental_extend(Build *build, const RowSource *source)
+incremental_extend(Build *build, const StagedTable *rows)
 {
-	StagedTable rows = stage_scratch(build, source);
-	Value columns = fit_table(build, &rows);
+	Value columns = fit_table(build, rows);
 	QueryResult outcome;
 
-	partition_prepare(build, &rows);
-	outcome = run_strategy(build, &rows, strategy_arguments(build, &rows, columns));
+	partition_prepare(build, rows);
+	outcome = run_strategy(build, rows, strategy_arguments(build, rows, columns));
 	build->result->rows_affected = outcome.row_count;
 	build->result->message = outcome.row_count < 0
 	                             ? outcome.command
@@ -314,13 +313,14 @@ incremental_extend(Build *build, const RowSource *source)
 	/* The project's own strategy may have put another table in this one's place. */
 	build_find_relation(build);
 	declarations_apply(build);
-	incremental_analyze_if_grown(build->relation, rows.row_count);
+	incremental_analyze_if_grown(build->relation, rows->row_count);
 }
 
 void
 incremental_materialize(Build *build)
 {
 	RowSource source;
+	StagedTable rows;
 
 	incremental_check_config(build);
 	source = rows_of_query(&build->sql);
@@ -330,5 +330,6 @@ incremental_materialize(Build *build)
 		return;
 	}
 	incremental_warn_if_edited(build);
-	incremental_extend(build, &source);
+	rows = stage_scratch(build, &source);
+	incremental_extend(build, &rows);
 }

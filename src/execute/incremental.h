@@ -19,7 +19,7 @@ extern bool incremental_can_extend(const Build *build);
 extern void incremental_rebuild(Build *build, const RowSource *source);
 
 /* Brings these rows into the table by the model's strategy, and sets the result's row count. */
-extern void incremental_extend(Build *build, const RowSource *source);
+extern void incremental_extend(Build *build, const StagedTable *rows);
 
 /* Renews the statistics if that many new rows are enough to mislead the planner. */
 extern void incremental_analyze_if_grown(Oid relid, int64 new_rows);

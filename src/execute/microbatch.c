@@ -16,12 +16,17 @@
 #include "base/transaction.h"
 #include "compile/window.h"
 #include "execute/custom.h"
+#include "execute/hooks.h"
 #include "execute/incremental.h"
 #include "execute/microbatch.h"
+#include "execute/publish.h"
 #include "manifest/config.h"
 #include "value/datetime.h"
 
 #define BATCHES_DETAIL "batch_results"
+
+/* While a run catches up to the present: where the next must start if this one is cut short. */
+#define RESUME_NOTE "resume_at"
 
 /* Fifty years of hours are fewer. */
 #define MAX_BATCHES 500000
@@ -37,7 +42,9 @@ typedef struct Microbatch
 {
 	Build *build;
 	bool extends;
-	Value successful; /* lists of periods */
+	Value periods;   /* all that this run is to build; a period is a pair of times */
+	bool catches_up; /* they end now, rather than where an option or a retry says */
+	Value successful;
 	Value failed;
 	const char *first_error;
 } Microbatch;
@@ -116,7 +123,13 @@ find_window(const Build *build)
 		window.end = read_time(value_string(options->event_time_end), "event_time_end");
 	}
 	else if (incremental_can_extend(build))
+	{
+		Value resume_at = dict_get(build->notes, RESUME_NOTE);
+
 		window.start = period_start(node, window.end - 1, -lookback(node));
+		if (!value_is_absent(resume_at))
+			window.start = Min(window.start, read_time(resume_at, "the time to resume at"));
+	}
 	else
 		window.start = read_time(dict_get(node->config, "begin"), "begin");
 	return window;
@@ -195,6 +208,12 @@ compile_batch(Batch *batch)
 	build->sql = restrict_to_period(build, query);
 }
 
+static bool
+is_built_by_macro(const Build *build)
+{
+	return !macro_is_bundled(context_find_materialization(build->context, "incremental"));
+}
+
 /* The hooks run once, around all the batches. */
 static void
 build_by_macro(Build *build)
@@ -211,9 +230,10 @@ build_batch(void *arg)
 	Batch *batch = arg;
 	Build *build = &batch->build;
 	RowSource source;
+	StagedTable rows;
 
 	compile_batch(batch);
-	if (!macro_is_bundled(context_find_materialization(build->context, "incremental")))
+	if (is_built_by_macro(build))
 	{
 		build_by_macro(build);
 		return;
@@ -221,21 +241,64 @@ build_batch(void *arg)
 
 	build_run_sql_header(build);
 	source = rows_of_query(&build->sql);
-	if (batch->extends)
-		incremental_extend(build, &source);
-	else
+	if (!batch->extends)
+	{
 		incremental_rebuild(build, &source);
+		return;
+	}
+	rows = stage_scratch(build, &source);
+
+	/* Workers run their queries side by side, but take turns at the table. */
+	if (!value_is_absent(build->task->part))
+	{
+		lock_name(psprintf("batches of %s", build_relation_name(build)), false);
+		build_identify_relation(build);
+	}
+	incremental_extend(build, &rows);
+}
+
+static TimeWindow
+read_period(Value period)
+{
+	return (TimeWindow){read_time(list_items(period)[0], "the start of a batch"),
+	                    read_time(list_items(period)[1], "the end of a batch")};
+}
+
+static void
+build_part(void *arg)
+{
+	Batch *batch = arg;
+
+	batch->period = read_period(batch->build.task->part);
+	build_identify_relation(&batch->build);
+	query_watch(&(QueryWatcher){.defers_commits = true}, build_batch, batch);
+	build_record(&batch->build);
+}
+
+NodeResult *
+microbatch_build_part(const NodeTask *task)
+{
+	Batch batch = {.build = {.task = task, .node = task->node, .result = result_create(task->node)},
+	               .extends = true};
+	ErrorData *error = transaction_try(build_part, &batch);
+
+	if (error != NULL)
+		result_set_error(batch.build.result, error);
+	return batch.build.result;
 }
 
 /* Returns the error that undid the batch, or NULL once it is committed. */
 static ErrorData *
-try_batch(Batch *batch, Value period)
+try_batch(const Microbatch *run, Batch *batch, Value period)
 {
 	ErrorData *error;
 
-	batch->period.start = read_time(list_items(period)[0], "the start of a batch");
-	batch->period.end = read_time(list_items(period)[1], "the end of a batch");
+	batch->period = read_period(period);
 	batch->build.notes = value_copy(batch->build.notes);
+	if (run->catches_up && list_count(run->failed) == 0)
+		dict_set(batch->build.notes, RESUME_NOTE, list_items(period)[1]);
+	else if (!batch->extends)
+		dict_remove(batch->build.notes, value_string(RESUME_NOTE));
 	error = transaction_try(build_batch, batch);
 	if (error == NULL)
 		build_commit(&batch->build);
@@ -268,6 +331,53 @@ note_failure(Microbatch *run, Value period, const ErrorData *error)
 		             list_items(period)[0].string);
 }
 
+/* Whether no batch can depend on the one before it, or on this session.  dbt too looks for "this".
+ */
+static bool
+batches_are_independent(const Build *build)
+{
+	const Resource *node = build->node;
+	Value wish = dict_get(node->config, "concurrent_batches");
+	Value key = dict_get(node->config, "unique_key");
+	Value event_time = dict_get(node->config, "event_time");
+
+	if (!value_is_absent(wish))
+		return value_is_true(wish);
+	return build->relkind == RELKIND_PARTITIONED_TABLE && strstr(node->raw_code, "this") == NULL &&
+	       !hooks_exist(build, HOOKS_PRE) &&
+	       (!value_is_true(key) || value_equals(key, event_time) ||
+	        (key.kind == VALUE_LIST && value_contains(key, event_time)));
+}
+
+/* Has other workers build the periods, if it can.  Returns those that are still to be built. */
+static Value
+share_out(Microbatch *run, Value periods)
+{
+	Build *build = run->build;
+	Value left = value_list();
+	Value row_counts;
+
+	if (list_count(periods) < 2 || build->task->share == NULL || is_built_by_macro(build) ||
+	    !batches_are_independent(build))
+		return periods;
+
+	/* They would wait for any lock that this process held. */
+	transaction_commit_so_far();
+	row_counts = build->task->share(build->task, periods);
+	transaction_commit_so_far();
+	build_identify_relation(build);
+
+	for (int i = 0; i < list_count(periods); i++)
+	{
+		const DictEntry *built = dict_find(row_counts, value_int(i));
+
+		list_push(built != NULL ? run->successful : left, list_items(periods)[i]);
+		if (built != NULL)
+			build->result->rows_affected += Max(built->value.integer, 0);
+	}
+	return left;
+}
+
 static void
 run_batches(Microbatch *run, Value periods)
 {
@@ -282,17 +392,17 @@ run_batches(Microbatch *run, Value periods)
 
 		batch.build.result = &result;
 		MemoryContextSwitchTo(memory);
-		error = try_batch(&batch, *period);
+		error = try_batch(run, &batch, *period);
 		MemoryContextSwitchTo(outer);
 
 		if (error == NULL)
 			note_success(run, *period, &batch.build);
-		else if (period != list_items(periods))
+		else if (run->build->published)
 			note_failure(run, *period, error);
 		else
 		{
 			/* As in dbt, a first batch that fails undoes the pre-hooks and ends the model. */
-			list_push_all(run->failed, periods);
+			list_push_all(run->failed, run->periods);
 			ReThrowError(error);
 		}
 		MemoryContextReset(memory);
@@ -301,8 +411,9 @@ run_batches(Microbatch *run, Value periods)
 }
 
 static void
-report_outcome(const Microbatch *run, int batch_count)
+report_outcome(const Microbatch *run)
 {
+	int batch_count = list_count(run->periods);
 	NodeResult *result = run->build->result;
 	int failures = list_count(run->failed);
 
@@ -321,13 +432,22 @@ void
 microbatch_materialize(Build *build)
 {
 	Value earlier = dict_get(build->task->retried, BATCHES_DETAIL);
-	Value periods = dict_get(earlier, "failed");
 	Value batches = value_dict();
-	Microbatch run = {build, incremental_can_extend(build), value_list(), value_list()};
+	const Options *options = build->task->invocation->options;
+	Microbatch run = {
+	    .build = build,
+	    .extends = incremental_can_extend(build),
+	    .periods = dict_get(earlier, "failed"),
+	    .successful = value_list(),
+	    .failed = value_list(),
+	};
 
 	incremental_check_config(build);
-	if (list_count(periods) == 0 || !OidIsValid(build->relation))
-		periods = plan_periods(build);
+	if (list_count(run.periods) == 0 || !OidIsValid(build->relation))
+	{
+		run.periods = plan_periods(build);
+		run.catches_up = options->event_time_start == NULL && options->sample == NULL;
+	}
 	else if (list_count(dict_get(earlier, "successful")) > 0)
 	{
 		/* A full refresh that is retried carries on from the batches that it kept. */
@@ -344,6 +464,12 @@ microbatch_materialize(Build *build)
 	dict_set(build->result->details, BATCHES_DETAIL, batches);
 	build->result->rows_affected = 0;
 
-	run_batches(&run, periods);
-	report_outcome(&run, list_count(periods));
+	run_batches(&run, value_slice(run.periods, NONE, value_int(1), NONE));
+	run_batches(&run, share_out(&run, value_slice(run.periods, value_int(1), NONE, NONE)));
+	report_outcome(&run);
+
+	/* Batches that failed have been reported, and are left to a retry. */
+	if (run.catches_up)
+		dict_remove(build->notes, value_string(RESUME_NOTE));
+	build_record(build);
 }

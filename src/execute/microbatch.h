@@ -15,4 +15,7 @@ extern bool microbatch_is_wanted(const Build *build);
  */
 extern void microbatch_materialize(Build *build);
 
+/* Builds the one period in the task's "part", for the process that is building the model. */
+extern NodeResult *microbatch_build_part(const NodeTask *task);
+
 #endif

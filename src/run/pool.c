@@ -30,6 +30,7 @@ typedef struct Pool
 	List *workers;
 	int limit;
 	bool cancelled;
+	bool builds_parts;       /* of one node, whose own process reports them */
 	StringInfoData briefing; /* what every worker is sent first */
 } Pool;
 
@@ -59,11 +60,18 @@ read_briefing(StringInfo briefing)
 	Value board = value_unpack(briefing);
 	Value indexes = value_unpack(briefing);
 	Bitmapset *selected = NULL;
+	Run *run = palloc(sizeof(Run));
 
 	board_join((dsm_handle) board.integer);
 	list_each(index, indexes)
 		selected = bms_add_member(selected, (int) index->integer);
-	return (NodeTask){.manifest = manifest_unpack(briefing),
+	*run = (Run){.request = request,
+	             .board = (dsm_handle) board.integer,
+	             .manifest = manifest_unpack(briefing),
+	             .selected = selected};
+	return (NodeTask){.manifest = run->manifest,
+	                  .share = pool_share,
+	                  .run = run,
 	                  .invocation = request.invocation,
 	                  .selected = selected,
 	                  .caller_pid = request.caller_pid};
@@ -169,16 +177,23 @@ set_step(Worker *worker, PlanStep *step)
 	link_set_busy(worker->link, step != NULL);
 }
 
-void
-pool_assign(Run *run, PlanStep *step)
+static void
+assign(Run *run, PlanStep *step, Value part)
 {
 	Worker *worker = find_idle_worker(run);
 	NodeTask task = task_for_node(run, step->node, step->gates);
 	Value message = task_to_value(&task);
 
 	dict_set(message, "csv", value_string(step->node->csv));
+	dict_set(message, "part", part);
 	set_step(worker, step);
 	link_send_value(worker->link, message);
+}
+
+void
+pool_assign(Run *run, PlanStep *step)
+{
+	assign(run, step, UNDEFINED);
 }
 
 /* Returns the step that the worker failed by exiting, if any. */
@@ -194,7 +209,7 @@ bury_worker(Run *run, Worker *worker, List **results)
 	/* Whatever kept it from connecting would stop the next one too. */
 	if (!worker->connected)
 		pool->limit = list_length(pool->workers);
-	if (worker->step == NULL || pool->cancelled)
+	if (worker->step == NULL || pool->cancelled || pool->builds_parts)
 		return NULL;
 
 	*results = task_results_unexecuted(worker->step, NODE_ERROR,
@@ -267,4 +282,35 @@ pool_stop(Run *run)
 	foreach(cell, workers_of(run))
 		link_close(((Worker *) lfirst(cell))->link);
 	run->pool = NULL;
+}
+
+Value
+pool_share(const NodeTask *task, Value parts)
+{
+	Run run = *task->run;
+	int count = list_count(parts);
+	PlanStep *steps = palloc(count * sizeof(PlanStep));
+	Value row_counts = value_dict();
+	int assigned = 0;
+
+	run.pool = create_pool(&run);
+	run.pool->builds_parts = true;
+	pool_grow(&run, count);
+	while (!pool_is_empty(&run) && (assigned < count || pool_busy_count(&run) > 0))
+	{
+		const PlanStep *ended;
+		List *results;
+
+		for (; assigned < count && pool_has_idle_worker(&run); assigned++)
+		{
+			steps[assigned] = (PlanStep){.index = assigned, .node = task->node};
+			assign(&run, &steps[assigned], list_items(parts)[assigned]);
+		}
+		ended = pool_await(&run, &results);
+		if (ended && ((const NodeResult *) linitial(results))->status == NODE_SUCCESS)
+			dict_put(row_counts, value_int(ended->index),
+			         value_int(((const NodeResult *) linitial(results))->rows_affected));
+	}
+	pool_stop(&run);
+	return row_counts;
 }

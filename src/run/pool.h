@@ -5,6 +5,7 @@
 #ifndef XFORM_POOL_H
 #define XFORM_POOL_H
 
+#include "execute/execute.h"
 #include "run/run.h"
 
 /* Launches workers, as far as the threads and the free slots allow, until there are that many. */
@@ -28,6 +29,12 @@ extern void pool_cancel(Run *run);
 
 /* Stops the workers and waits until they have exited. */
 extern void pool_stop(Run *run);
+
+/*
+ * Has up to "threads" workers of its own build these parts of the task's node, and waits for them.
+ * Returns a dict from the index of each part that was built to its row count.
+ */
+extern Value pool_share(const NodeTask *task, Value parts);
 
 /* The main function of those workers. */
 extern PGDLLEXPORT void xform_worker_main(Datum arg);

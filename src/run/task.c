@@ -7,6 +7,7 @@
 #include "utils/memutils.h"
 
 #include "base/board.h"
+#include "run/pool.h"
 #include "run/session.h"
 #include "run/task.h"
 
@@ -22,7 +23,8 @@ task_for_run(const Run *run)
 	return (NodeTask){.manifest = run->manifest,
 	                  .invocation = run->request.invocation,
 	                  .selected = run->selected,
-
+	                  .share = run->is_inline ? NULL : pool_share,
+	                  .run = run,
 	                  .caller_pid = run->request.caller_pid};
 }
 
@@ -94,6 +96,7 @@ task_from_value(const NodeTask *common, Value value)
 	task.node = manifest_node(task.manifest, (int) dict_get(value, "node").integer);
 	task.gates = gates;
 	task.retried = dict_get(value, "retried");
+	task.part = dict_get(value, "part");
 	return task;
 }
 
