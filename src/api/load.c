@@ -49,7 +49,7 @@ read_file(const Loader *loader, const char *path, size_t size)
 
 	if (file == NULL)
 		ereport(ERROR, errcode_for_file_access(), errmsg("could not open file \"%s\": %m", name));
-	files_check_size(path, size);
+	project_file_check_size(path, size);
 	content = palloc(size + 1);
 	size = fread(content, 1, size, file);
 	if (ferror(file))
@@ -57,7 +57,7 @@ read_file(const Loader *loader, const char *path, size_t size)
 	FreeFile(file);
 
 	content[size] = '\0';
-	files_check_content(path, content, size);
+	project_file_check_content(path, content, size);
 	return content;
 }
 

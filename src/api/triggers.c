@@ -119,7 +119,7 @@ replace_file(const char *old_path, const char *new_path, const char *content)
 		if (old_path && strcmp(old_path, new_path) != 0 && files_exists(&project, new_path))
 			ereport(ERROR, errcode(ERRCODE_DUPLICATE_FILE),
 			        errmsg("cannot rename \"%s\" to \"%s\", which exists", old_path, new_path));
-		files_check_content(file.path, file.content, strlen(file.content));
+		project_file_check_content(file.path, file.content, strlen(file.content));
 		if (!files_put(&project, &file))
 			return false;
 	}

@@ -4,8 +4,6 @@
  */
 #include "postgres.h"
 
-#include "mb/pg_wchar.h"
-
 #include "catalog/access.h"
 #include "catalog/files.h"
 
@@ -83,32 +81,6 @@ static const char *const read_of_run_sql =
     "    ON c.project = r.project AND c.hash = v.hashes[array_position(v.paths, $2::text)]"
     " WHERE r.run_id = $1"
     " LIMIT 1";
-
-void
-files_check_size(const char *path, size_t length)
-{
-	if (length > PROJECT_FILE_MAX_BYTES)
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-		        errmsg("%s: file is larger than %d MB", path, PROJECT_FILE_MAX_BYTES >> 20));
-}
-
-void
-files_check_content(const char *path, const char *content, size_t length)
-{
-	int valid;
-	int line = 1;
-
-	files_check_size(path, length);
-	valid = pg_encoding_verifymbstr(PG_UTF8, content, (int) length);
-	if (valid == (int) length)
-		return;
-	for (int i = 0; i < valid; i++)
-		line += content[i] == '\n';
-	ereport(ERROR, errcode(ERRCODE_CHARACTER_NOT_IN_REPERTOIRE),
-	        errmsg("%s:%d: file is not UTF-8 text: it has the byte 0x%02x", path, line,
-	               (unsigned char) content[valid]),
-	        errhint("Save the file as UTF-8."));
-}
 
 bool
 files_put(const Project *project, const ProjectFile *file)

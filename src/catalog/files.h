@@ -9,11 +9,6 @@
 #include "common/project_file.h"
 #include "nodes/pg_list.h"
 
-extern void files_check_size(const char *path, size_t length);
-
-/* Raises, citing the line, unless the bytes are UTF-8 text within the size limit. */
-extern void files_check_content(const char *path, const char *content, size_t length);
-
 /* Adds or replaces a file.  False, after a notice, if it is one that is never stored. */
 extern bool files_put(const Project *project, const ProjectFile *file);
 

@@ -4,6 +4,8 @@
  */
 #include "common/runtime.h"
 
+#include "mb/pg_wchar.h"
+
 #include "common/project_file.h"
 
 static const char *const wanted_suffixes[] = {
@@ -90,4 +92,29 @@ project_file_is_wanted(const char *path)
 	if (*name == '.')
 		return strcmp(name, ".dbtignore") == 0;
 	return suffix && is_listed(wanted_suffixes, suffix);
+}
+
+void
+project_file_check_size(const char *path, size_t length)
+{
+	if (length > PROJECT_FILE_MAX_BYTES)
+		runtime_raise(FAULT_LIMIT, "%s: file is larger than %d MB", path,
+		              PROJECT_FILE_MAX_BYTES >> 20);
+}
+
+void
+project_file_check_content(const char *path, const char *content, size_t length)
+{
+	int valid;
+	int line = 1;
+
+	project_file_check_size(path, length);
+	valid = pg_encoding_verifymbstr(PG_UTF8, content, (int) length);
+	if (valid == (int) length)
+		return;
+	for (int i = 0; i < valid; i++)
+		line += content[i] == '\n';
+	runtime_raise_with_hint(FAULT_VALUE, "Save the file as UTF-8.",
+	                        "%s:%d: file is not UTF-8 text: it has the byte 0x%02x", path, line,
+	                        (unsigned char) content[valid]);
 }

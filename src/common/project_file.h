@@ -23,4 +23,9 @@ extern bool project_file_holds_credentials(const ProjectFile *file);
 extern bool project_file_folder_is_wanted(const char *path);
 extern bool project_file_is_wanted(const char *path);
 
+extern void project_file_check_size(const char *path, size_t length);
+
+/* Raises, citing the line, unless the bytes are UTF-8 text within the size limit. */
+extern void project_file_check_content(const char *path, const char *content, size_t length);
+
 #endif

@@ -13,6 +13,7 @@
 
 #include "base/board.h"
 #include "base/problem.h"
+#include "context/graph_news.h"
 #include "run/link.h"
 #include "run/pool.h"
 #include "run/request.h"
@@ -23,6 +24,7 @@ typedef struct Worker
 	Link *link;
 	bool connected;
 	PlanStep *step; /* or NULL */
+	Value news;     /* a list: what others have written to "graph" since its last task */
 } Worker;
 
 typedef struct Pool
@@ -32,6 +34,7 @@ typedef struct Pool
 	bool cancelled;
 	bool builds_parts;       /* of one node, whose own process reports them */
 	StringInfoData briefing; /* what every worker is sent first */
+	Value news;              /* all so far, for workers that are yet to start */
 } Pool;
 
 static Pool *
@@ -45,6 +48,7 @@ create_pool(const Run *run)
 		list_push(selected, value_int(index));
 
 	pool->limit = run->request.invocation->target.threads;
+	pool->news = value_list();
 	initStringInfo(&pool->briefing);
 	value_pack(&pool->briefing, request_to_value(&run->request));
 	value_pack(&pool->briefing, value_int(run->board));
@@ -96,10 +100,13 @@ xform_worker_main(Datum arg)
 		Value message = value_unpack(link_await());
 		NodeTask task = task_from_value(&common, message);
 		Resource *node = manifest_node(task.manifest, task.node->index);
+		Value results;
 
 		/* Only the worker that loads a seed is sent its file. */
 		node->csv = dict_get_string(message, "csv");
-		link_reply(task_results_to_value(task_execute(&task)));
+		graph_news_apply(task.manifest, dict_get(message, "news"));
+		results = task_results_to_value(task_execute(&task));
+		link_reply(value_pair(results, graph_news_take(task.manifest)));
 		node->csv = NULL;
 		MemoryContextReset(task_memory);
 	}
@@ -128,6 +135,8 @@ pool_grow(Run *run, int wanted)
 			return;
 		worker = palloc0(sizeof(Worker));
 		worker->link = link;
+		worker->news = value_list();
+		list_push_all(worker->news, run->pool->news);
 		run->pool->workers = lappend(run->pool->workers, worker);
 	}
 }
@@ -177,6 +186,22 @@ set_step(Worker *worker, PlanStep *step)
 	link_set_busy(worker->link, step != NULL);
 }
 
+/* The teller is a worker, or NULL for the leader. */
+static void
+spread_news(Run *run, const Worker *teller, Value news)
+{
+	ListCell *cell;
+
+	if (value_is_absent(news))
+		return;
+	list_push(run->pool->news, news);
+	foreach(cell, workers_of(run))
+	{
+		if (lfirst(cell) != teller)
+			list_push(((Worker *) lfirst(cell))->news, news);
+	}
+}
+
 static void
 assign(Run *run, PlanStep *step, Value part)
 {
@@ -186,8 +211,11 @@ assign(Run *run, PlanStep *step, Value part)
 
 	dict_set(message, "csv", value_string(step->node->csv));
 	dict_set(message, "part", part);
+	spread_news(run, NULL, graph_news_take(run->manifest));
+	dict_set(message, "news", worker->news);
 	set_step(worker, step);
 	link_send_value(worker->link, message);
+	list_clear(worker->news);
 }
 
 void
@@ -222,6 +250,7 @@ static PlanStep *
 hear_worker(Run *run, Worker *worker, Value message, List **results)
 {
 	PlanStep *step = worker->step;
+	Value news;
 
 	if (!worker->connected)
 	{
@@ -230,7 +259,14 @@ hear_worker(Run *run, Worker *worker, Value message, List **results)
 		return NULL;
 	}
 	set_step(worker, NULL);
-	*results = task_results_from_value(run->manifest, message);
+	*results = task_results_from_value(run->manifest, value_get_item(message, value_int(0)));
+	news = value_get_item(message, value_int(1));
+	if (!value_is_absent(news))
+	{
+		spread_news(run, NULL, graph_news_take(run->manifest));
+		spread_news(run, worker, news);
+		graph_news_apply(run->manifest, value_tuple(1, &news));
+	}
 	return step;
 }
 
