@@ -70,7 +70,7 @@ read_quoted(const char **cursor)
 	for (const char *next = *cursor; *next != '\0'; next++)
 	{
 		const char *escape = *next == '\\' && next[1] != '\0'
-		                         ? memchr(letters, next[1], quote == '"' ? strlen(letters) : 2)
+		                         ? memchr(letters, next[1], quote == '"' ? sizeof(letters) : 2)
 		                         : NULL;
 
 		if (*next == quote)
