@@ -104,8 +104,8 @@ body_differs(const Versions *versions)
 }
 
 /*
- * What a call of config() sets may depend on the target, and the call is part of the body, which
- * is compared anyway.
+ * What a call of config() sets may depend on the target, and the call is part of the body or
+ * of a macro, which are compared anyway.
  */
 static bool
 is_set_by_same_code(const Versions *versions, const char *key)
@@ -115,10 +115,10 @@ is_set_by_same_code(const Versions *versions, const char *key)
 	Place place = strstr(key, "-hook") != NULL && list_count(setting) > 0
 	                  ? config_hook_place(node, key, list_count(setting) - 1)
 	                  : config_place(node, key);
-	const char *suffix = strrchr(node->place.path, '.');
+	const char *suffix = place.path != NULL ? strrchr(place.path, '.') : NULL;
 
 	return dict_get(dict_get(versions->new, "unrendered_config"), key).kind != VALUE_UNDEFINED &&
-	       strcmp(place.path, node->place.path) == 0 && pg_strcasecmp(suffix, ".sql") == 0 &&
+	       suffix != NULL && pg_strcasecmp(suffix, ".sql") == 0 &&
 	       !fields_differ(versions->old, versions->new, "raw_code");
 }
 
@@ -142,7 +142,9 @@ settings_differ(const Versions *versions, Value keys)
 static bool
 configs_differ(const Versions *versions)
 {
-	Value ignored = words("database schema alias tags group");
+	/* dbt keeps the last two as config() spells them; they are compared under their proper names.
+	 */
+	Value ignored = words("database schema alias tags group pre_hook post_hook");
 	Value settings = value_dict();
 
 	if (versions->node->type == RESOURCE_TEST)
