@@ -16,71 +16,13 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
-#include "common/csv.h"
 #include "common/suggest.h"
 #include "execute/seed_cell.h"
+#include "execute/seed_column.h"
 #include "execute/seed_file.h"
 #include "execute/sql.h"
 #include "manifest/config.h"
 #include "value/text.h"
-
-typedef enum Reading
-{
-	READ_DECIMAL_POINT = 1 << 0,
-	READ_DECIMAL_COMMA = 1 << 1,
-	READ_DAY_FIRST = 1 << 2,
-	READ_MONTH_FIRST = 1 << 3,
-	READ_DATE = 1 << 4,
-	READ_TIMESTAMP = 1 << 5,
-	READ_ISO_TIMESTAMP = 1 << 6,
-	READ_BOOLEAN = 1 << 7
-} Reading;
-
-/* Pairs of rival readings. */
-#define READ_NUMBER (READ_DECIMAL_POINT | READ_DECIMAL_COMMA)
-#define READ_LOCAL_DATE (READ_DAY_FIRST | READ_MONTH_FIRST)
-
-#define READ_ISO_FORM (READ_DATE | READ_TIMESTAMP | READ_ISO_TIMESTAMP)
-#define READ_ANY (READ_NUMBER | READ_LOCAL_DATE | READ_ISO_FORM | READ_BOOLEAN)
-
-/* A column with more values that fit no reading is plainly text. */
-#define MAX_STRAYS 2
-
-static const int time_form_readings[] = {
-    [TIME_FORM_DATE] = READ_DATE,
-    [TIME_FORM_TIMESTAMP] = READ_TIMESTAMP,
-    [TIME_FORM_ISO] = READ_ISO_TIMESTAMP,
-    [TIME_FORM_ISO_ZONED] = READ_ISO_TIMESTAMP,
-};
-
-/* A cell that is kept for a message. */
-typedef struct Sample
-{
-	const char *cell;
-	Place place;
-} Sample;
-
-typedef struct SeedColumn
-{
-	const char *header;
-	bool declared; /* in column_types */
-	Oid type;
-	int32 typmod;
-
-	int readings;     /* those that fit so far; in the end at most one */
-	int64 fit_count;  /* of the values that have such a reading */
-	int stray_count;  /* of the others */
-	int point_traits; /* of its numbers, by decimal mark */
-	int comma_traits;
-	Sample first;
-	Sample stray;
-	Sample doubt; /* on whose value two rival readings disagree */
-
-	bool has_local_dates; /* and is text all the same, as in dbt */
-	bool is_integer;
-	FmgrInfo input;
-	Oid input_parameter;
-} SeedColumn;
 
 struct SeedFile
 {
@@ -114,21 +56,6 @@ static CsvReader *
 open_reader(const Resource *seed)
 {
 	return csv_open(seed->csv, (Place){seed->place.path, 1}, configured_delimiter(seed));
-}
-
-/* The cell without its outer white space; NULL if, as in dbt, it stands for NULL. */
-static const char *
-trim_cell(const char *cell)
-{
-	size_t length;
-
-	while (scanner_isspace(*cell))
-		cell++;
-	for (length = strlen(cell); length > 0 && scanner_isspace(cell[length - 1]);)
-		length--;
-	if (cell[length] != '\0')
-		cell = pnstrdup(cell, length);
-	return length == 0 || pg_strcasecmp(cell, "null") == 0 ? NULL : cell;
 }
 
 /* The keys of column_types follow the header as dbt reads it, with any spaces around a name. */
@@ -238,209 +165,6 @@ start_columns(SeedFile *file)
 	}
 }
 
-static int
-number_readings(SeedColumn *column, const char *cell, bool *differ)
-{
-	int point = column->readings & READ_DECIMAL_POINT ? cell_number_traits(cell, '.') : 0;
-	int comma = column->readings & READ_DECIMAL_COMMA ? cell_number_traits(cell, ',') : 0;
-
-	column->point_traits |= point;
-	column->comma_traits |= comma;
-	*differ |= point != 0 && comma != 0 && strpbrk(cell, ".,") != NULL;
-	return (point != 0 ? READ_DECIMAL_POINT : 0) | (comma != 0 ? READ_DECIMAL_COMMA : 0);
-}
-
-static int
-local_date_readings(const SeedColumn *column, const char *cell, bool *differ)
-{
-	LocalDate date;
-	int readings = 0;
-
-	if (cell_read_local_date(cell, true, &date) && (date.has_century || column->declared))
-		readings |= READ_DAY_FIRST;
-	if (cell_read_local_date(cell, false, &date) && (date.has_century || column->declared))
-		readings |= READ_MONTH_FIRST;
-	*differ |= readings == READ_LOCAL_DATE && date.day != date.month;
-	return readings;
-}
-
-static void
-keep_first(const SeedFile *file, Sample *sample, const char *cell)
-{
-	if (sample->cell == NULL)
-		*sample = (Sample){MemoryContextStrdup(MemoryContextGetParent(file->row_memory), cell),
-		                   file->reader->place};
-}
-
-static void
-narrow_readings(const SeedFile *file, SeedColumn *column, const char *cell)
-{
-	int readings = 0;
-	bool differ = false;
-
-	if (column->readings & READ_NUMBER)
-		readings |= number_readings(column, cell, &differ);
-	if (column->readings & READ_LOCAL_DATE)
-		readings |= local_date_readings(column, cell, &differ);
-	if (column->readings & READ_ISO_FORM)
-		readings |= time_form_readings[cell_time_form(cell)];
-	if (pg_strcasecmp(cell, "true") == 0 || pg_strcasecmp(cell, "false") == 0)
-		readings |= READ_BOOLEAN;
-
-	keep_first(file, &column->first, cell);
-	if (differ)
-		keep_first(file, &column->doubt, cell);
-
-	/* In a declared column, the type's input function is the judge of any other spelling. */
-	if (readings & column->readings)
-	{
-		column->readings &= readings;
-		column->fit_count++;
-	}
-	else if (!column->declared)
-	{
-		keep_first(file, &column->stray, cell);
-		if (++column->stray_count > MAX_STRAYS)
-			column->readings = 0;
-	}
-}
-
-static void
-survey_rows(SeedFile *file)
-{
-	CsvReader *reader = file->reader;
-
-	while (csv_next_row(reader))
-	{
-		MemoryContext outer = MemoryContextSwitchTo(file->row_memory);
-
-		for (int i = 0; i < reader->column_count; i++)
-		{
-			SeedColumn *column = &file->columns[i];
-			const char *cell = column->readings != 0 ? trim_cell(reader->fields[i]) : NULL;
-
-			if (cell != NULL)
-				narrow_readings(file, column, cell);
-		}
-		MemoryContextSwitchTo(outer);
-		MemoryContextReset(file->row_memory);
-	}
-
-	for (int i = 0; i < reader->column_count; i++)
-	{
-		if (file->columns[i].stray_count > 0 || file->columns[i].fit_count == 0)
-			file->columns[i].readings = 0;
-	}
-}
-
-/* The one of two rival readings that the file's clear columns all use, or 0. */
-static int
-file_convention(const SeedFile *file, int rivals)
-{
-	int used = 0;
-
-	for (int i = 0; i < file->reader->column_count; i++)
-	{
-		if ((file->columns[i].readings & rivals) != rivals)
-			used |= file->columns[i].readings & rivals;
-	}
-	return used == rivals ? 0 : used;
-}
-
-static NO_RETURN void
-refuse_doubt(const SeedColumn *column)
-{
-	PlaceFrame frame;
-
-	place_push(&frame, column->doubt.place, NULL);
-	if (column->readings & READ_NUMBER)
-		ereport(
-		    ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
-		    errmsg("number \"%s\" in column \"%s\" reads two ways", column->doubt.cell,
-		           column->header),
-		    errdetail("Nothing in the file shows whether its mark is decimal or groups thousands."),
-		    errhint("Save the file with commas between values, or give the column the type text "
-		            "in column_types."));
-	ereport(
-	    ERROR, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
-	    errmsg("date \"%s\" in column \"%s\" reads two ways", column->doubt.cell, column->header),
-	    errdetail("Nothing in the file shows whether the day or the month comes first."),
-	    errhint("Write dates as YYYY-MM-DD, or give the column the type text in column_types."));
-}
-
-/* Leaves each column with at most one reading. */
-static void
-settle_readings(SeedFile *file)
-{
-	int number_convention = file_convention(file, READ_NUMBER);
-	int conventions = file_convention(file, READ_LOCAL_DATE);
-
-	if (number_convention == 0 && *file->reader->delimiter != ';')
-		number_convention = READ_DECIMAL_POINT;
-	conventions |= number_convention;
-
-	for (int i = 0; i < file->reader->column_count; i++)
-	{
-		SeedColumn *column = &file->columns[i];
-
-		if (column->readings != READ_NUMBER && column->readings != READ_LOCAL_DATE)
-			continue;
-		if (column->doubt.cell == NULL)
-			column->readings &= READ_DECIMAL_POINT | READ_DAY_FIRST;
-		else if (column->readings & conventions)
-			column->readings &= conventions;
-		else
-			refuse_doubt(column);
-	}
-}
-
-static Oid
-type_for_numbers(int traits)
-{
-	/* Among positive whole numbers a plus is part of the value, as in a telephone number. */
-	bool plus_matters =
-	    (traits & NUMBER_PLUS_SIGN) && !(traits & (NUMBER_NEGATIVE | NUMBER_FRACTIONAL));
-
-	if (plus_matters || !(traits & NUMBER_FINITE))
-		return TEXTOID;
-	if (traits & NUMBER_FRACTIONAL)
-		return traits & NUMBER_PAST_DOUBLE ? NUMERICOID : FLOAT8OID;
-	if (traits & NUMBER_PAST_BIGINT)
-		return NUMERICOID;
-	return traits & NUMBER_PAST_INTEGER ? INT8OID : INT4OID;
-}
-
-static Oid
-type_for_readings(const SeedColumn *column)
-{
-	switch (column->readings)
-	{
-		case READ_DECIMAL_POINT:
-			return type_for_numbers(column->point_traits);
-		case READ_DECIMAL_COMMA:
-			return type_for_numbers(column->comma_traits);
-		case READ_DATE:
-			return DATEOID;
-		case READ_TIMESTAMP:
-		case READ_ISO_TIMESTAMP:
-			return TIMESTAMPOID;
-		case READ_BOOLEAN:
-			return BOOLOID;
-		default:
-			return column->first.cell != NULL ? TEXTOID : INT4OID;
-	}
-}
-
-static void
-infer_type(SeedColumn *column)
-{
-	column->type = type_for_readings(column);
-	column->is_integer = column->type == INT4OID || column->type == INT8OID;
-	column->has_local_dates = (column->readings & READ_LOCAL_DATE) != 0;
-	if (column->type == TEXTOID)
-		column->readings = 0;
-}
-
 /* The name that the header would give the column in CREATE TABLE. */
 static char *
 stored_name(const char *header, bool quoted)
@@ -470,8 +194,6 @@ finish_columns(SeedFile *file)
 		SeedColumn *column = &file->columns[i];
 		Oid input;
 
-		if (!column->declared)
-			infer_type(column);
 		getTypeInputInfo(column->type, &input, &column->input_parameter);
 		fmgr_info(input, &column->input);
 		TupleDescInitEntry(file->descriptor, (AttrNumber) (i + 1),
@@ -494,8 +216,7 @@ seed_file_open(const Resource *seed)
 	start_columns(file);
 	place_pop(&frame);
 
-	survey_rows(file);
-	settle_readings(file);
+	seed_columns_survey(file->columns, file->reader);
 	finish_columns(file);
 	file->reader = open_reader(seed);
 	return file;
@@ -507,27 +228,6 @@ seed_file_columns(const SeedFile *file)
 	return file->descriptor;
 }
 
-/* Not a warning, which would fail a project that dbt builds with warn_error. */
-static void
-explain_text_column(const SeedColumn *column)
-{
-	if (column->has_local_dates)
-		ereport(NOTICE,
-		        errmsg("%s:%d: column \"%s\" is text, though it has dates such as \"%s\"",
-		               column->first.place.path, column->first.place.line, column->header,
-		               column->first.cell),
-		        errhint("Give it a type in column_types."));
-	else if (column->stray_count > 0 && column->stray_count <= MAX_STRAYS &&
-	         column->fit_count > column->stray_count)
-		ereport(
-		    NOTICE,
-		    errmsg("%s:%d: column \"%s\" is text because of the value \"%s\"",
-		           column->stray.place.path, column->stray.place.line, column->header,
-		           column->stray.cell),
-		    errhint(
-		        "If this is a row of totals or units, remove it.  To accept text, say so in column_types."));
-}
-
 void
 seed_file_report(const SeedFile *file, const Invocation *invocation)
 {
@@ -537,7 +237,7 @@ seed_file_report(const SeedFile *file, const Invocation *invocation)
 	{
 		dict_remove(unused, value_string(file->columns[i].header));
 		if (!invocation->options->quiet)
-			explain_text_column(&file->columns[i]);
+			seed_column_explain(&file->columns[i]);
 	}
 
 	dict_each(entry, unused)
@@ -572,7 +272,7 @@ respell(const SeedColumn *column, const char *cell)
 static Datum
 read_cell(SeedColumn *column, const char *field, bool *is_null)
 {
-	const char *cell = trim_cell(field);
+	const char *cell = seed_trim_cell(field);
 	const char *spelling = NULL;
 
 	*is_null = cell == NULL;
