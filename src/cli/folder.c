@@ -154,7 +154,7 @@ add_file(Value files, const char *location, const char *path)
 	if (content.kind == VALUE_UNDEFINED ||
 	    project_file_holds_credentials(&(ProjectFile){path, content.string}))
 		return;
-	settings_check_text(path, content);
+	project_file_check_content(path, content.string, content.length);
 	dict_set(files, project_file_normalize_path(path), content);
 }
 

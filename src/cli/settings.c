@@ -6,27 +6,12 @@
 
 #include "cli/disk.h"
 #include "cli/settings.h"
+#include "common/project_file.h"
 #include "jinja/jinja.h"
-#include "mb/pg_wchar.h"
 #include "value/text.h"
 #include "value/yaml.h"
 
 static Value vars;
-
-void
-settings_check_text(const char *path, Value content)
-{
-	int valid = pg_encoding_verifymbstr(PG_UTF8, content.string, (int) content.length);
-	int line = 1;
-
-	if (valid == (int) content.length)
-		return;
-	for (int i = 0; i < valid; i++)
-		line += content.string[i] == '\n';
-	runtime_raise_with_hint(FAULT_VALUE, "Save the file as UTF-8.",
-	                        "%s:%d: file is not UTF-8 text: it has the byte 0x%02x", path, line,
-	                        (unsigned char) content.string[valid]);
-}
 
 Value
 settings_read(const char *path)
@@ -36,7 +21,7 @@ settings_read(const char *path)
 
 	if (content.kind == VALUE_STRING)
 	{
-		settings_check_text(path, content);
+		project_file_check_content(path, content.string, content.length);
 		document = value_from_yaml(content.string, path);
 	}
 	if (document.kind != VALUE_DICT && document.kind != VALUE_NONE)

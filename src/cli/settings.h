@@ -22,7 +22,4 @@ extern Value settings_get(Value dict, const char *key, const char *path);
 /* The same as text; NULL if it is missing or null. */
 extern const char *settings_text(Value dict, const char *key, const char *path);
 
-/* Raises if a file's bytes are not UTF-8. */
-extern void settings_check_text(const char *path, Value content);
-
 #endif
