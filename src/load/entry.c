@@ -276,6 +276,19 @@ report_unknown_key(Loader *loader, Place place, const char *key, const Field *fi
 	}
 }
 
+/* Also moves the key to the end, so that such keys are in dbt's order when they are printed. */
+static void
+fill_in(Entry mapping, const Field *field)
+{
+	Entry entry = entry_get(mapping, field->name);
+
+	/* An explicit null for a whole record is how one that is inherited gets switched off. */
+	if (field->members != NULL ? entry.value.kind == VALUE_UNDEFINED : value_is_absent(entry.value))
+		entry.value = value_from_json(field->fallback);
+	dict_remove(mapping.value, value_string(field->name));
+	entry_put(mapping.value, field->name, entry);
+}
+
 bool
 entry_check(Loader *loader, Entry mapping, const Field *fields)
 {
@@ -300,17 +313,10 @@ entry_check(Loader *loader, Entry mapping, const Field *fields)
 	}
 	for (const Field *field = fields; field->name != NULL; field++)
 	{
-		Value value;
-
-		if (field->fallback == NULL && (field->shapes & SHAPE_REQUIRED) == 0)
-			continue;
-		value = dict_get(mapping.value, field->name);
-
-		/* An explicit null for a whole record is how one that is inherited gets switched off. */
-		if (field->fallback != NULL &&
-		    (field->members != NULL ? value.kind == VALUE_UNDEFINED : value_is_absent(value)))
-			dict_set(mapping.value, field->name, value_from_json(field->fallback));
-		else if (value.kind == VALUE_UNDEFINED)
+		if (field->fallback != NULL)
+			fill_in(mapping, field);
+		else if ((field->shapes & SHAPE_REQUIRED) &&
+		         dict_get(mapping.value, field->name).kind == VALUE_UNDEFINED)
 		{
 			problems_add(loader->problems, mapping.place, ERRCODE_UNDEFINED_PARAMETER, NULL,
 			             "\"%s\" is missing", field->name);
