@@ -231,11 +231,11 @@ columns_check_described(Checker *checker, const Resource *node)
 	Value described = dict_get(node->properties, "columns");
 	const char *patch = dict_get_string(node->properties, "patch_path");
 	const char *root = psprintf("%s://", manifest_root(checker->task->manifest)->name);
+	const char *describer = patch != NULL ? patch : psprintf("%s://", node->package_name);
 	const char *path = node->place.path;
 
 	/* A package may describe columns that its vars leave out. */
-	if (columns == NULL ||
-	    strncmp(patch != NULL ? patch : psprintf("%s://", node->package_name), root, strlen(root)))
+	if (columns == NULL || strncmp(describer, root, strlen(root)) != 0)
 		return;
 	if (patch != NULL)
 		path = patch + strlen(root);
