@@ -95,6 +95,8 @@ RESET ROLE;
 
 -- A run that could not parse, or had nothing to parse, still has artifacts.
 RESET xform.project;
+INSERT INTO xform.files VALUES ('macros/catalog.sql', '{% macro postgres__get_catalog(a, b) %}{% endmacro %}');
+SELECT xform_artifact('catalog');
 UPDATE xform.files SET content = '[' WHERE path = 'dbt_project.yml';
 SELECT path FROM xform_execute('run -q --write-json', on_failure => 'return'), xform_artifacts(run_id);
 DELETE FROM xform.files;

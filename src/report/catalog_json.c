@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "catalog/access.h"
+#include "context/context.h"
 #include "context/relation.h"
 #include "report/artifact.h"
 #include "value/json.h"
@@ -45,6 +46,26 @@ add_relation(Value section, const Resource *node, Value statistics)
 	dict_set(section, node->unique_id, table);
 }
 
+/* The catalog is read natively, so an override would be ignored. */
+static void
+refuse_overrides(const Subject *subject)
+{
+	static const char *const macros[] = {"get_catalog", "get_catalog_relations"};
+	Context *context = context_create(&(ContextSpec){.phase = PHASE_PARSE,
+	                                                 .invocation = subject->invocation,
+	                                                 .manifest = subject->manifest,
+	                                                 .package = manifest_root(subject->manifest)});
+
+	for (size_t i = 0; i < lengthof(macros); i++)
+	{
+		const Macro *macro = context_find_override(context, macros[i]);
+
+		if (macro)
+			runtime_raise(FAULT_UNSUPPORTED, "%s:%d: overriding the macro \"%s\" is not supported",
+			              macro->place.path, macro->place.line, macros[i]);
+	}
+}
+
 char *
 artifact_catalog(const Subject *subject)
 {
@@ -54,6 +75,7 @@ artifact_catalog(const Subject *subject)
 	Value sources = value_dict();
 	ListCell *cell;
 
+	refuse_overrides(subject);
 	foreach(cell, subject->manifest->nodes)
 	{
 		const Resource *node = lfirst(cell);
