@@ -103,6 +103,7 @@ SELECT * FROM xform_show(inline => E'select 1,\n nothing');
 -- Misuse
 SELECT xform_execute('ls');
 SELECT xform_execute('build --ful-refresh');
+SELECT xform_execute('build --log-format json');
 SELECT xform_build(mode => 'later');
 INSERT INTO xform.models (name, sql) VALUES ('nested', $${{ config(materialized='table') }} select (xform_build()).status$$);
 SELECT xform_build('nested', quiet => true);

@@ -226,8 +226,13 @@ read_foreign_flag(Reader *reader, const char *flag, const char *positive, const 
 	if (foreign->treatment == (flag == positive ? REFUSE : REFUSE_NEGATED))
 		runtime_raise_with_hint(FAULT_UNSUPPORTED, foreign->hint,
 		                        "dbt's option \"%s\" is not supported", flag);
-	if (foreign->treatment == PASS_VALUE)
-		take_value(reader, flag, attached);
+
+	/* A script that asks for JSON logs is going to read them. */
+	if (foreign->treatment == PASS_VALUE &&
+	    pg_strcasecmp(take_value(reader, flag, attached), "json") == 0 &&
+	    strcmp(flag, "--log-format") == 0)
+		runtime_raise_with_hint(FAULT_UNSUPPORTED, "Read run_results.json, or xform.results.",
+		                        "dbt's option \"--log-format json\" is not supported");
 }
 
 static void
