@@ -91,8 +91,9 @@ files_name_is_yaml(const char *name, const char *stem)
 {
 	size_t length = strlen(name);
 
-	return take_suffix(name, &length, file_rules[FILE_PROPERTIES].suffixes) != NULL &&
-	       length == strlen(stem) && pg_strncasecmp(name, stem, length) == 0;
+	return pg_strncasecmp(name, stem, strlen(stem)) == 0 &&
+	       take_suffix(name, &length, file_rules[FILE_PROPERTIES].suffixes) != NULL &&
+	       length == strlen(stem);
 }
 
 /* Of several spellings, dbt's own wins, as it is the last in order. */
@@ -108,7 +109,7 @@ files_find_yaml(const List *files, const char *folder, const char *stem)
 		const ProjectFile *file = lfirst(cell);
 		const char *name = after_prefix(file->path, folder);
 
-		if (name != NULL && pg_ascii_tolower(name[0]) == stem[0] && files_name_is_yaml(name, stem))
+		if (name != NULL && files_name_is_yaml(name, stem))
 			found = (ProjectFile){file->path, clean_text(file->content)};
 	}
 	return found;
