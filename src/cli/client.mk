@@ -19,7 +19,7 @@ build/%.o: src/%.c
 
 # libpgcommon hashes with OpenSSL if the server was built with it.
 $(CLIENT): $(CLIENT_OBJS)
-	$(CC) $(CFLAGS) -o $@ $^ $(LDFLAGS) $(LDFLAGS_EX) $(libpq_pgport) \
+	$(CC) $(CFLAGS) -o $@ $^ $(LDFLAGS) $(LDFLAGS_EX) -L$(pkglibdir) -lpgcommon -lpgport $(libpq) \
 		$(shell pkg-config --libs $(CLIENT_LIBRARIES)) $(filter -lcrypto -lintl -lm,$(LIBS))
 
 install-client: $(CLIENT)

@@ -75,14 +75,19 @@ create_anew(Build *build)
 	const char *name = stage_name(node_table_name(build->node));
 	SqlText sql = query_surround(
 	    psprintf("CREATE MATERIALIZED VIEW %s AS ", quote_qualified_identifier(schema, name)),
-	    &build->sql, "", build->node->place);
+	    &build->sql, "WITH NO DATA", build->node->place);
 	Oid staged;
 
 	build_require_ownership(build);
-	build->result->rows_affected = query_run(&sql, QUERY_FETCH_NONE).row_count;
+	query_run(&sql, QUERY_FETCH_NONE);
+	staged = query_find_relation(schema, name);
+
+	/* Unlike CREATE before version 17, this freezes the rows, so older snapshots see them. */
+	sql = sql_at(build->node->place,
+	             psprintf("REFRESH MATERIALIZED VIEW %s", qualified_name(staged)));
+	query_run(&sql, QUERY_FETCH_NONE);
 	build->result->message = "CREATE MATERIALIZED VIEW";
 
-	staged = query_find_relation(schema, name);
 	stage_analyze(staged);
 	gates_preview(build, staged);
 	relation_replace(build, take_name, &staged);

@@ -124,6 +124,9 @@ stop_worker(dsm_segment *segment, Datum arg)
 			TerminateBackgroundWorker(link->worker);
 	}
 	RESUME_INTERRUPTS();
+
+	/* The waits above may have swallowed a wake-up that was about something else. */
+	SetLatch(MyLatch);
 	pfree(link->worker);
 	pfree(link);
 }
