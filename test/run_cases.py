@@ -151,7 +151,7 @@ def play_case(case: Case, dbt: Path | None, record: bool) -> None:
         if dbt:
             player = Player(project, Dbt(project, database, Target(), dbt, Path(scratch)))
         else:
-            player = Player(project, Xform(project, database, Target()))
+            player = Player(project, Xform(project, database))
 
         for step in case.steps:
             try:

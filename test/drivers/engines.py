@@ -92,7 +92,7 @@ class Xform:
     # These commands return rows rather than make a run, so xform_execute does not take them.
     QUERIES = ("ls", "compile", "show", "check")
 
-    def __init__(self, project: Path, database: Database, target: Target) -> None:
+    def __init__(self, project: Path, database: Database, target: Target | None = None) -> None:
         self.project = project
         self.database = database
         self.target = target
@@ -135,6 +135,8 @@ class Xform:
 
     def target_statement(self) -> str:
         target = self.target
+        if target is None:
+            return ""
         return f"""
             INSERT INTO xform.targets (name, schema, threads, env, is_default)
             VALUES ({literal(target.name)}, {literal(target.schema)}, {target.threads},
