@@ -41,9 +41,9 @@ typedef struct LinkHeader
 	volatile bool hung_up;
 } LinkHeader;
 
-/* In TopMemoryContext, since it is needed while an error is being cleaned up. */
 struct Link
 {
+	MemoryContext memory; /* its own, since it is needed while an error is being cleaned up */
 	dsm_segment *segment;
 	BackgroundWorkerHandle *worker;
 	shm_mq_handle *to_worker;
@@ -127,14 +127,13 @@ stop_worker(dsm_segment *segment, Datum arg)
 
 	/* The waits above may have swallowed a wake-up that was about something else. */
 	SetLatch(MyLatch);
-	pfree(link->worker);
-	pfree(link);
+	MemoryContextDelete(link->memory);
 }
 
 static bool
 register_worker(Link *link, const char *function, const char *type)
 {
-	MemoryContext memory = MemoryContextSwitchTo(TopMemoryContext);
+	MemoryContext memory = MemoryContextSwitchTo(link->memory);
 	BackgroundWorker worker = {
 	    .bgw_flags = BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION,
 	    .bgw_start_time = BgWorkerStart_RecoveryFinished,
@@ -159,23 +158,28 @@ link_launch(LinkSpec spec)
 	dsm_segment *segment = dsm_create(MAXALIGN(sizeof(LinkHeader)) + 2 * QUEUE_SIZE, 0);
 	shm_mq *to_worker = shm_mq_create(queue_to_worker(segment), QUEUE_SIZE);
 	shm_mq *from_worker = shm_mq_create(queue_from_worker(segment), QUEUE_SIZE);
-	Link *link = MemoryContextAllocZero(TopMemoryContext, sizeof(Link));
+	MemoryContext memory =
+	    AllocSetContextCreate(TopMemoryContext, "xform link", ALLOCSET_SMALL_SIZES);
+	Link *link = MemoryContextAllocZero(memory, sizeof(Link));
 
 	*header_of(segment) = (LinkHeader){
 	    .database = spec.database, .role = spec.role, .is_superuser = spec.is_superuser};
 	shm_mq_set_sender(to_worker, MyProc);
 	shm_mq_set_receiver(from_worker, MyProc);
 
+	link->memory = memory;
 	link->segment = segment;
 	if (!register_worker(link, spec.function, spec.type))
 	{
 		dsm_detach(segment);
-		pfree(link);
+		MemoryContextDelete(memory);
 		return NULL;
 	}
 	on_dsm_detach(segment, stop_worker, PointerGetDatum(link));
+	memory = MemoryContextSwitchTo(link->memory);
 	link->to_worker = shm_mq_attach(to_worker, segment, link->worker);
 	link->from_worker = shm_mq_attach(from_worker, segment, link->worker);
+	MemoryContextSwitchTo(memory);
 	return link;
 }
 
@@ -296,8 +300,7 @@ link_release(Link *link)
 {
 	cancel_on_dsm_detach(link->segment, stop_worker, PointerGetDatum(link));
 	dsm_detach(link->segment);
-	pfree(link->worker);
-	pfree(link);
+	MemoryContextDelete(link->memory);
 }
 
 bool

@@ -45,7 +45,7 @@ sub open_alerts
 sub start_afresh
 {
 	$node->query(
-		'DELETE FROM xform.schedules; TRUNCATE xform.stored_runs, xform.stored_results, xform.stored_alerts');
+		'DELETE FROM xform.schedules; TRUNCATE xform.stored_runs, xform.stored_results, xform.stored_alerts RESTART IDENTITY');
 	return;
 }
 
@@ -90,6 +90,15 @@ for my $case (
 		$expected,
 		"'$times' in $zone after $clock");
 }
+
+$node->restart;
+$node->query("CREATE DATABASE other_$_") for 1 .. 4;
+$node->query(q{SELECT xform_schedule('soon', '1 second', 'run -s who')});
+await('SELECT count(*) > 0 FROM xform.runs');
+pass('a new launcher works through more databases than it has clerks');
+$node->query(q{SELECT xform_unschedule('soon')});
+await(q{SELECT count(*) = 1 FROM pg_stat_activity WHERE backend_type LIKE 'xform%'});
+start_afresh();
 
 set_clock('2032-01-01 05:00+00');
 $node->query(q{SELECT xform_schedule('morning', '0 6 * * *', 'run -s who', 'run -s ratio', 'test')});
