@@ -63,6 +63,7 @@ static TupleDesc
 merge_columns(TupleDesc stored, TupleDesc selected, bool adds, bool removes)
 {
 	TupleDesc merged = CreateTemplateTupleDesc(stored->natts + selected->natts);
+	TupleDesc fitted;
 	AttrNumber count = 0;
 
 	for (int i = 0; i < stored->natts; i++)
@@ -83,8 +84,12 @@ merge_columns(TupleDesc stored, TupleDesc selected, bool adds, bool removes)
 		if (find_column(stored, NameStr(TupleDescAttr(selected, i)->attname)) == NULL)
 			TupleDescCopyEntry(merged, ++count, selected, (AttrNumber) (i + 1));
 	}
-	merged->natts = count;
-	return merged;
+
+	/* From PostgreSQL 18 the columns' addresses depend on natts, so it cannot just be lowered. */
+	fitted = CreateTemplateTupleDesc(count);
+	for (AttrNumber number = 1; number <= count; number++)
+		TupleDescCopyEntry(fitted, number, merged, number);
+	return fitted;
 }
 
 static TupleDesc
