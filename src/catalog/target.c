@@ -23,12 +23,13 @@ static const char *const demote_sql =
     "   SET is_default = false"
     " WHERE project = $1 AND is_default";
 
-/* A project's first target is its default unless it says otherwise. */
+/* A first target is the default, unless that would move the tables of a project that has run. */
 static const char *const insert_sql =
     "INSERT INTO xform.stored_targets"
     "       (project, name, schema, threads, timezone, vars, env, search_path, is_default)"
     " VALUES ($1, $2, $3, $4, $5, $6, $7, $8,"
-    "         coalesce($9, NOT EXISTS (SELECT FROM xform.stored_targets WHERE project = $1)))"
+    "         coalesce($9, NOT EXISTS (SELECT FROM xform.stored_targets WHERE project = $1)"
+    "                  AND NOT EXISTS (SELECT FROM xform.stored_runs WHERE project = $1)))"
     " RETURNING *";
 
 static const char *const delete_sql =

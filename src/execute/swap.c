@@ -137,7 +137,7 @@ rename_toast_table(Oid table, const char *prefix)
 	if (!OidIsValid(toast))
 		return;
 	RenameRelationInternal(toast, psprintf("%s_%u", prefix, table), true, false);
-	RenameRelationInternal(toast_get_valid_index(toast, NoLock),
+	RenameRelationInternal(toast_get_valid_index(toast, AccessExclusiveLock),
 	                       psprintf("%s_%u_index", prefix, table), true, true);
 	CommandCounterIncrement();
 	ResetRelRewrite(toast);
