@@ -8,6 +8,7 @@
 
 #include "miscadmin.h"
 #include "storage/ipc.h"
+#include "utils/guc.h"
 #include "utils/memutils.h"
 #include "utils/timeout.h"
 #include "utils/timestamp.h"
@@ -174,6 +175,9 @@ xform_job_main(Datum arg)
 	session_show_activity(psprintf("schedule %s", dict_get_string(job.schedule, "name")));
 	start_timer(dict_get(job.schedule, "timeout_ms"));
 	run_steps(&job);
+
+	/* A run keeps its settings throughout, but the clock must be the launcher's. */
+	ProcessConfigFile(PGC_SIGHUP);
 
 	HOLD_CANCEL_INTERRUPTS();
 	transaction_run(record_end, &job);
