@@ -26,6 +26,13 @@ typedef struct KeptPlan
 	struct KeptPlan *next;
 } KeptPlan;
 
+/* A plan is kept while a run fills the tables, so it must not count on their being small. */
+static const char *const pinned_settings[][2] = {
+    {"search_path", "pg_catalog, pg_temp"},
+    {"enable_seqscan", "off"},
+    {"jit", "off"},
+};
+
 static KeptPlan *kept_plans;
 
 static Oid
@@ -99,9 +106,9 @@ catalog_query_with(const char *sql, const Value *parameters)
 	GetUserIdAndSecContext(&user, &security);
 	SetUserIdAndSecContext(catalog_owner(), security | SECURITY_LOCAL_USERID_CHANGE);
 	settings = NewGUCNestLevel();
-	set_config_option("search_path", "pg_catalog, pg_temp", PGC_USERSET, PGC_S_SESSION,
-	                  GUC_ACTION_SAVE, true, 0, false);
-	set_config_option("jit", "off", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+	for (size_t i = 0; i < lengthof(pinned_settings); i++)
+		set_config_option(pinned_settings[i][0], pinned_settings[i][1], PGC_USERSET, PGC_S_SESSION,
+		                  GUC_ACTION_SAVE, true, 0, false);
 	SPI_connect();
 
 	execute_plan(find_plan(sql), parameters);

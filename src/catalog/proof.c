@@ -8,10 +8,13 @@
 #include "catalog/proof.h"
 #include "value/json.h"
 
+/* Given "= ANY", a planner that takes the table for small reads all of the target's proofs. */
 static const char *const load_sql =
-    "SELECT unique_id, proof"
-    "  FROM xform.stored_proofs"
-    " WHERE project = $1 AND target = $2 AND unique_id = ANY ($3::text[])";
+    "SELECT wanted AS unique_id,"
+    "       coalesce((SELECT proof"
+    "                   FROM xform.stored_proofs"
+    "                  WHERE project = $1 AND target = $2 AND unique_id = wanted), 'null') AS proof"
+    "  FROM unnest($3::text[]) AS wanted";
 
 static const char *const save_sql =
     "INSERT INTO xform.stored_proofs (project, target, unique_id, proof)"
