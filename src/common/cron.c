@@ -128,7 +128,7 @@ read_range(FieldReader *reader)
 	/* "fri-sun" */
 	if (reader->rule == &field_rules[CRON_WEEKDAY] && last == 0 && first > 0)
 		last = 7;
-	if (first > last)
+	if (first < 0 || first > last)
 		refuse_field(reader);
 
 	for (int value = first; value <= last; value += step)
