@@ -78,7 +78,7 @@ SELECT unique_id FROM xform_ls('state:modified', state => 'saved');
 SELECT unique_id FROM xform_ls('result:fail', state => 'saved');
 
 -- Another project as the state: by its name, by its target's, and only for those who may see it.
-INSERT INTO xform.targets (name, schema) VALUES ('prod', 'prod');
+INSERT INTO xform.targets (name, schema, is_default) VALUES ('prod', 'prod', true);
 SELECT status FROM xform_run(quiet => true);
 CREATE TABLE deployed AS TABLE xform.files;
 CREATE ROLE regress_developer;
