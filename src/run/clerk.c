@@ -20,10 +20,13 @@
 #include "run/link.h"
 #include "run/schedule.h"
 
-/* The database's owner must not be able to stall the clerk, or stop it writing. */
+/*
+ * The database's owner must not be able to stall the clerk.  It gives up on a lock well within
+ * deadlock_timeout, so that in a deadlock with DROP EXTENSION it is never the user who fails.
+ */
 static const char *const clerk_settings[][2] = {
     {"default_transaction_isolation", "read committed"},
-    {"lock_timeout", "1s"},
+    {"lock_timeout", "100ms"},
     {"role", "none"},
     {"synchronous_commit", "local"},
 };
