@@ -92,11 +92,17 @@ atomic_is_aside(const NodeTask *task)
 	       task->node->type != RESOURCE_OPERATION;
 }
 
+static Value
+find_leftovers(const Invocation *invocation, bool with_tables)
+{
+	return catalog_query(leftovers_sql, value_int(invocation->run_id), value_int(GetUserId()),
+	                     value_bool(with_tables));
+}
+
 static void
 drop_leftovers(const Invocation *invocation, bool with_tables)
 {
-	Value found = catalog_query(leftovers_sql, value_int(invocation->run_id),
-	                            value_int(GetUserId()), value_bool(with_tables));
+	Value found = find_leftovers(invocation, with_tables);
 	ObjectAddresses *objects = new_object_addresses();
 
 	list_each(row, found)
@@ -109,6 +115,9 @@ drop_leftovers(const Invocation *invocation, bool with_tables)
 void
 atomic_discard(const Invocation *invocation)
 {
+	/* Every run comes here, and should not wait for the lock when there is nothing to do. */
+	if (list_count(find_leftovers(invocation, true)) == 0)
+		return;
 	lock_name("relations built aside", false);
 	drop_leftovers(invocation, true);
 }

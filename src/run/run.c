@@ -242,7 +242,12 @@ static void
 do_work(Ending *ending)
 {
 	Run *run = ending->run;
-	const ErrorData *error = transaction_try(prepare_run, run);
+	const ErrorData *error;
+
+	/* What an atomic run that died has left is no reason for this one to fail. */
+	if (!run->is_inline)
+		(void) transaction_try(discard_aside, run);
+	error = transaction_try(prepare_run, run);
 
 	if (error)
 	{
