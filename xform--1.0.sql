@@ -8,7 +8,8 @@
 -- 6. Commands that change nothing
 -- 7. Schedules
 -- 8. Monitoring
--- 9. Privileges
+-- 9. Dumps
+-- 10. Privileges
 
 \echo Use "CREATE EXTENSION xform" to load this file. \quit
 
@@ -41,6 +42,17 @@ CREATE FUNCTION xform.database_id() RETURNS text
               FROM pg_catalog.pg_database
              WHERE datname = current_database());
 COMMENT ON FUNCTION xform.database_id IS 'what tells this database from any copy of it';
+
+-- As a regclass, one relation that a restore lacks would fail the COPY of every other's row.
+CREATE TYPE xform.relation;
+CREATE FUNCTION xform.relation_in(cstring) RETURNS xform.relation
+    AS 'MODULE_PATHNAME', 'xform_relation_in' LANGUAGE C STABLE STRICT;
+CREATE FUNCTION xform.relation_out(xform.relation) RETURNS cstring
+    AS 'regclassout' LANGUAGE internal STABLE STRICT;
+CREATE TYPE xform.relation (INPUT = xform.relation_in, OUTPUT = xform.relation_out, LIKE = oid);
+CREATE CAST (xform.relation AS oid) WITHOUT FUNCTION AS IMPLICIT;
+CREATE CAST (regclass AS xform.relation) WITHOUT FUNCTION AS ASSIGNMENT;
+COMMENT ON TYPE xform.relation IS 'a regclass that reads an unknown name as no relation';
 
 CREATE TABLE xform.stored_projects (
     name text PRIMARY KEY CONSTRAINT name_is_not_empty CHECK (name <> ''),
@@ -81,7 +93,7 @@ COMMENT ON TABLE xform.stored_targets IS 'private; see xform.targets';
 CREATE TABLE xform.stored_relations (
     schema text COLLATE "C",
     name text COLLATE "C",
-    relation regclass NOT NULL,
+    relation xform.relation NOT NULL,
     project text NOT NULL,
     unique_id text NOT NULL,
     notes jsonb NOT NULL,
@@ -242,7 +254,7 @@ CREATE INDEX ON xform.stored_source_columns (project, target, relation);
 COMMENT ON TABLE xform.stored_source_columns IS 'private; the sources as runs last saw them';
 
 CREATE TABLE xform.stored_changes (
-    snapshot regclass NOT NULL,
+    snapshot xform.relation NOT NULL,
     position bigserial,
     transaction_position bigint NOT NULL,   -- that of the transaction's first change
     changed_at timestamptz NOT NULL,
@@ -252,25 +264,6 @@ CREATE TABLE xform.stored_changes (
 );
 ALTER TABLE xform.stored_changes REPLICA IDENTITY FULL;
 COMMENT ON TABLE xform.stored_changes IS 'private; see xform.captured_changes';
-
-SELECT pg_catalog.pg_extension_config_dump('xform.stored_changes', '');
-SELECT pg_catalog.pg_extension_config_dump('xform.stored_changes_position_seq', '');
-SELECT pg_catalog.pg_extension_config_dump('xform.stored_projects', '');
-SELECT pg_catalog.pg_extension_config_dump('xform.stored_files', '');
-SELECT pg_catalog.pg_extension_config_dump('xform.stored_targets', '');
-SELECT pg_catalog.pg_extension_config_dump('xform.stored_relations', '');
-SELECT pg_catalog.pg_extension_config_dump('xform.stored_versions', '');
-SELECT pg_catalog.pg_extension_config_dump('xform.stored_contents', '');
-SELECT pg_catalog.pg_extension_config_dump('xform.stored_runs', '');
-SELECT pg_catalog.pg_extension_config_dump('xform.stored_runs_run_id_seq', '');
-SELECT pg_catalog.pg_extension_config_dump('xform.stored_results', '');
-SELECT pg_catalog.pg_extension_config_dump('xform.stored_pins', '');
-SELECT pg_catalog.pg_extension_config_dump('xform.stored_builds', '');
-SELECT pg_catalog.pg_extension_config_dump('xform.stored_builds_build_id_seq', '');
-SELECT pg_catalog.pg_extension_config_dump('xform.stored_schedules', '');
-SELECT pg_catalog.pg_extension_config_dump('xform.stored_alerts', '');
-SELECT pg_catalog.pg_extension_config_dump('xform.stored_alerts_alert_id_seq', '');
-SELECT pg_catalog.pg_extension_config_dump('xform.stored_source_columns', '');
 
 
 -- 2. Projects, files and targets
@@ -492,7 +485,8 @@ END;
 COMMENT ON FUNCTION xform_code IS 'the files that a run used';
 
 CREATE VIEW xform.captured_changes WITH (security_barrier) AS
-SELECT *
+SELECT snapshot::oid::regclass, position, transaction_position, changed_at, column_names,
+       old_values, new_values
   FROM xform.stored_changes
  WHERE snapshot::oid IN (SELECT oid FROM pg_catalog.pg_class
                           WHERE relhastriggers AND pg_catalog.pg_has_role(relowner, 'USAGE'));
@@ -1201,7 +1195,65 @@ SELECT project, target, unique_id, name, count(*) AS runs,
 COMMENT ON VIEW xform.test_stats IS 'how often each test fails';
 
 
--- 9. Privileges
+-- 9. Dumps
+--
+-- pg_dump runs "SELECT <columns> FROM <table> <condition>" as whoever dumps, and will not work under
+-- row security.  So each condition hides the table's columns behind aliases, and joins a function
+-- that supplies the rows which that role may see.  That takes no right but to read tableoid.
+
+CREATE FUNCTION xform.rows_to_dump(
+    row_type anyelement
+) RETURNS SETOF anyelement
+    AS 'MODULE_PATHNAME', 'xform_rows_to_dump' LANGUAGE C;
+COMMENT ON FUNCTION xform.rows_to_dump IS 'the rows of a private table that the current user may see';
+
+DO $$
+DECLARE
+    private record;
+BEGIN
+    FOR private IN
+        SELECT c.oid::regclass AS name, relkind, string_agg('_' || attnum, ', ') AS aliases
+          FROM pg_class c JOIN pg_attribute ON attrelid = c.oid AND attnum > 0
+         WHERE relnamespace = 'xform'::regnamespace AND relkind IN ('r', 'S')
+           AND relname <> 'stored_proofs'
+         GROUP BY c.oid
+         ORDER BY c.oid
+    LOOP
+        IF private.relkind = 'S' THEN
+            EXECUTE format('GRANT SELECT ON %s TO PUBLIC', private.name);
+            PERFORM pg_extension_config_dump(private.name, '');
+        ELSE
+            EXECUTE format('GRANT SELECT (tableoid) ON %s TO PUBLIC', private.name);
+            PERFORM pg_extension_config_dump(private.name, format(
+                'AS hidden (%s) RIGHT JOIN (SELECT (r).* FROM (SELECT xform.rows_to_dump(NULL::%s) AS r) s)'
+                ' AS visible ON false AND hidden.tableoid IS NULL', private.aliases, private.name));
+        END IF;
+    END LOOP;
+END
+$$;
+
+-- pg_dump shows no warnings, so a dump that lacks projects says so itself, and again on restore.
+CREATE TABLE xform.partial_dumps (
+    dumped_by name NOT NULL,
+    dumped_at timestamptz NOT NULL,
+    projects_left_out bigint NOT NULL
+);
+ALTER TABLE xform.partial_dumps REPLICA IDENTITY FULL;
+COMMENT ON TABLE xform.partial_dumps IS 'the dumps, restored here, that lacked other roles'' projects';
+
+SELECT pg_catalog.pg_extension_config_dump('xform.partial_dumps',
+    'UNION ALL SELECT current_user, now(), total - visible'
+    '  FROM (SELECT count(tableoid) AS total FROM xform.stored_projects) t,'
+    '       (SELECT count(*) AS visible FROM xform.rows_to_dump(NULL::xform.stored_projects)) v'
+    ' WHERE total > visible');
+
+CREATE FUNCTION xform.warn_of_partial_dump() RETURNS trigger
+    AS 'MODULE_PATHNAME', 'xform_warn_of_partial_dump' LANGUAGE C;
+CREATE TRIGGER warn_of_partial_dump AFTER INSERT ON xform.partial_dumps
+    FOR EACH ROW EXECUTE FUNCTION xform.warn_of_partial_dump();
+
+
+-- 10. Privileges
 --
 -- The views and functions check membership of a project's owner, so everyone may use them.
 
@@ -1217,11 +1269,11 @@ GRANT SELECT
    ON xform.tests, xform.snapshots, xform.seeds, xform.sources, xform.exposures, xform.macros,
       xform.edges, xform.runs, xform.results, xform.last_results, xform.run_files, xform.progress,
       xform.alerts, xform.freshness, xform.model_stats, xform.test_stats, xform.column_lineage,
-      xform.file_hashes, xform.builds, xform.pins
+      xform.file_hashes, xform.builds, xform.pins, xform.partial_dumps
    TO PUBLIC;
 
 -- Nobody may put these triggers on a view of their own.
 REVOKE EXECUTE
     ON FUNCTION xform.write_project, xform.write_file, xform.write_target, xform.write_model,
-                xform.write_schedule, xform.wake_launcher
+                xform.write_schedule, xform.wake_launcher, xform.warn_of_partial_dump
   FROM PUBLIC;

@@ -18,6 +18,14 @@
 #include "catalog/access.h"
 
 #define MAX_PARAMETERS 20
+#define VIEW_RESTRICTION "restrict_nonsystem_relation_kind"
+
+typedef struct Caller
+{
+	Oid user;
+	int security;
+	int settings;
+} Caller;
 
 typedef struct KeptPlan
 {
@@ -47,6 +55,12 @@ catalog_owner(void)
 	owner = ((Form_pg_namespace) GETSTRUCT(schema))->nspowner;
 	ReleaseSysCache(schema);
 	return owner;
+}
+
+static void
+pin_setting(const char *name, const char *value)
+{
+	set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
 }
 
 /* The parameters take the types that the statement implies. */
@@ -93,33 +107,58 @@ execute_plan(SPIPlanPtr plan, const Value *parameters)
 		elog(ERROR, "catalog statement failed: %s", SPI_result_code_string(status));
 }
 
+/* On error, the rollback undoes all of it. */
+static Caller
+enter_catalog(void)
+{
+	Caller caller;
+
+	GetUserIdAndSecContext(&caller.user, &caller.security);
+	SetUserIdAndSecContext(catalog_owner(), caller.security | SECURITY_LOCAL_USERID_CHANGE);
+	caller.settings = NewGUCNestLevel();
+	for (size_t i = 0; i < lengthof(pinned_settings); i++)
+		pin_setting(pinned_settings[i][0], pinned_settings[i][1]);
+	SPI_connect();
+	return caller;
+}
+
+static void
+leave_catalog(Caller caller)
+{
+	SPI_finish();
+	AtEOXact_GUC(true, caller.settings);
+	SetUserIdAndSecContext(caller.user, caller.security);
+}
+
 Value
 catalog_query_with(const char *sql, const Value *parameters)
 {
 	MemoryContext callers_memory = CurrentMemoryContext;
 	Value rows = value_list();
-	Oid user;
-	int security;
-	int settings;
-
-	/* On error, the rollback undoes all three. */
-	GetUserIdAndSecContext(&user, &security);
-	SetUserIdAndSecContext(catalog_owner(), security | SECURITY_LOCAL_USERID_CHANGE);
-	settings = NewGUCNestLevel();
-	for (size_t i = 0; i < lengthof(pinned_settings); i++)
-		set_config_option(pinned_settings[i][0], pinned_settings[i][1], PGC_USERSET, PGC_S_SESSION,
-		                  GUC_ACTION_SAVE, true, 0, false);
-	SPI_connect();
+	Caller caller = enter_catalog();
 
 	execute_plan(find_plan(sql), parameters);
 	MemoryContextSwitchTo(callers_memory);
 	for (uint64 i = 0; SPI_tuptable && i < SPI_tuptable->numvals; i++)
 		list_push(rows, datum_row_to_value(SPI_tuptable->vals[i], SPI_tuptable->tupdesc));
 
-	SPI_finish();
-	AtEOXact_GUC(true, settings);
-	SetUserIdAndSecContext(user, security);
+	leave_catalog(caller);
 	return rows;
+}
+
+Portal
+catalog_open_cursor(const char *sql)
+{
+	Caller caller = enter_catalog();
+	Portal cursor;
+
+	/* pg_dump forbids views, on the servers that have this setting. */
+	if (GetConfigOption(VIEW_RESTRICTION, true, false))
+		pin_setting(VIEW_RESTRICTION, "");
+	pin_setting("enable_seqscan", "on");
+	cursor = SPI_cursor_open_with_args(NULL, sql, 0, NULL, NULL, NULL, true, CURSOR_OPT_NO_SCROLL);
+	leave_catalog(caller);
+	return cursor;
 }
 
 Value

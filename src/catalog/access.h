@@ -5,6 +5,8 @@
 #ifndef XFORM_ACCESS_H
 #define XFORM_ACCESS_H
 
+#include "utils/portal.h"
+
 #include "value/value.h"
 
 /*
@@ -18,5 +20,8 @@
 
 extern Value catalog_query_with(const char *sql, const Value *parameters);
 extern Value catalog_first(Value rows);
+
+/* The tables are opened as their owner, but the query runs as whoever fetches its rows. */
+extern Portal catalog_open_cursor(const char *sql);
 
 #endif

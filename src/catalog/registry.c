@@ -19,7 +19,7 @@ static const char *const find_sql =
 
 static const char *const save_sql =
     "INSERT INTO xform.stored_relations AS old (schema, name, relation, project, unique_id, notes)"
-    " VALUES ($1, $2, $3, $4, $5, coalesce($6, '{}'::jsonb))"
+    " VALUES ($1, $2, $3::regclass, $4, $5, coalesce($6, '{}'::jsonb))"
     " ON CONFLICT (schema, name) DO UPDATE"
     "   SET relation = excluded.relation, project = excluded.project,"
     "       unique_id = excluded.unique_id, notes = excluded.notes"

@@ -19,13 +19,20 @@ my $cluster_count = 0;
 sub create
 {
 	my ($class, @settings) = @_;
-	my $self = $class->new('node' . ++$cluster_count);
+	my $self = $class->new('node' . ++$cluster_count)->initialize(@settings);
 
-	$self->init(extra => [ '--encoding=UTF8', '--locale=C' ]);
-	$self->append_conf('postgresql.conf', $_)
-	  for 'timezone = UTC', 'log_statement = none', 'shared_buffers = 64MB', @settings;
 	$self->start;
 	$self->query('CREATE EXTENSION xform');
+	return $self;
+}
+
+sub initialize
+{
+	my ($self, @settings) = @_;
+
+	$self->init(extra => [ '--encoding=UTF8', '--locale=C', '--data-checksums' ]);
+	$self->append_conf('postgresql.conf', $_)
+	  for 'timezone = UTC', 'log_statement = none', 'shared_buffers = 64MB', @settings;
 	return $self;
 }
 

@@ -133,7 +133,7 @@ subtest 'health' => sub {
 	like(shown('section:nth-of-type(1)'), qr/unique_orders_poundsfail/, 'the failed test');
 	like(shown('section:nth-of-type(3)'), qr/raw[.]saleswarn3[.]0 d/, 'the stale source');
 	is(scalar $browser->texts('figure:first-child .bars i'), 3, 'a bar for each run');
-	like(shown('.timeline .node-link'), qr/lonely.*revenue/, 'the timeline');
+	like(shown('.timeline .node-link'), qr/orders.*revenue/, 'the timeline');
 };
 
 subtest 'light and dark' => sub {

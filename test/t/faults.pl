@@ -93,7 +93,7 @@ is($node->query(q{SELECT count(*) FROM xform.runs WHERE status = 'running'}), '0
 
 $node->query('UPDATE version SET v = v + 1; ALTER DATABASE postgres SET temp_file_limit = 0');
 like($node->error_of(q{SET work_mem = '64kB'; SELECT xform_build()}),
-	qr/temporary file size exceeds temp_file_limit/, 'out of temporary space');
+	qr/temporary file size exceeds "?temp_file_limit/, 'out of temporary space');
 $node->query('ALTER DATABASE postgres RESET temp_file_limit');
 is(damage('false') . leftovers(), q{}, 'which leaves every table whole');
 

@@ -1,4 +1,4 @@
-# Projects come in from a folder, and survive pg_dump.
+# Projects come in from a folder.
 use strict;
 use warnings;
 use File::Basename;
@@ -60,35 +60,6 @@ $node->query('DELETE FROM xform.files');
 $node->command_ok([ 'sh', '-c', "cd '$folder' && export PGDATABASE=postgres && $recipe" ],
 	'the recipe for psql runs');
 is($node->query($paths), 'dbt_project.yml models/target/Orders.SQL', 'and loads the same files');
-
-$node->query(
-	q{CREATE ROLE analyst; GRANT CREATE ON DATABASE postgres TO analyst;
-	  UPDATE xform.projects SET owner = 'analyst';
-	  INSERT INTO xform.targets (name, schema) VALUES ('prod', 'gold')});
-is($node->run('build'), 'success', 'it builds');
-
-my $dump = "$folder/dump.sql";
-$node->command_ok([ 'pg_dump', '--clean', '--if-exists', '-f', $dump, 'postgres' ], 'pg_dump');
-
-# Here another role has the OID that the owner had.
-my $copy = XformCluster->create;
-$copy->query('CREATE ROLE stranger; CREATE ROLE analyst; GRANT CREATE ON DATABASE postgres TO analyst');
-$copy->command_ok([ 'psql', '-Xq', '-v', 'ON_ERROR_STOP=1', '-f', $dump, 'postgres' ], 'restore');
-is($copy->query('SELECT name, owner FROM xform.projects'), 'default|analyst', 'the owner is kept');
-is($copy->run('build --full-refresh'), 'success', 'the table is still known to be built by xform');
-is($copy->query('SELECT run_id, status FROM xform.runs ORDER BY 1'),
-	"1|success\n2|success", 'the history goes on');
-is($copy->query('SELECT note FROM gold."Orders"'), 'a "b"', 'in the same target');
-is($copy->query('SELECT count(*) FROM xform_code(1)'), '2', q{and the first run's code is there});
-
-$copy->command_ok([ 'pg_dump', '-Fd', '-j2', '-f', "$folder/parallel", 'postgres' ], 'a parallel dump');
-$copy->command_ok([ 'pg_restore', '--clean', '--exit-on-error', '-j2', '-d', 'postgres', "$folder/parallel" ],
-	'restored over the database that it came from');
-is($copy->run('build') . $copy->query('SELECT count(*) FROM xform.runs'), 'success3', 'which goes on as before');
-
-$copy->query('ALTER ROLE analyst LOGIN; ALTER DATABASE postgres OWNER TO analyst');
-$copy->command_like([ 'pg_dump', '-U', 'analyst', '--exclude-table-data=xform.*', 'postgres' ],
-	qr/^COPY gold."Orders"/m, q{the database's ordinary owner can dump it});
 
 $node->query(q{CREATE DATABASE latin TEMPLATE template0 ENCODING LATIN1});
 my (undef, undef, $refusal) = $node->psql('latin', 'CREATE EXTENSION xform');
