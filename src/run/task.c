@@ -4,12 +4,15 @@
  */
 #include "postgres.h"
 
+#include "utils/catcache.h"
 #include "utils/memutils.h"
 
 #include "base/board.h"
 #include "run/pool.h"
 #include "run/session.h"
 #include "run/task.h"
+
+#define NODES_BETWEEN_CACHE_RESETS 1024
 
 typedef struct Execution
 {
@@ -47,6 +50,16 @@ execute(void *arg)
 	execution->results = execute_node(execution->task);
 }
 
+/* The server remembers for ever each name and OID that it did not find, and staging adds some. */
+static void
+trim_catalog_caches(void)
+{
+	static unsigned int node_count;
+
+	if (++node_count % NODES_BETWEEN_CACHE_RESETS == 0)
+		ResetCatalogCaches();
+}
+
 List *
 task_execute(const NodeTask *task)
 {
@@ -61,6 +74,7 @@ task_execute(const NodeTask *task)
 	session_isolate(execute, &execution);
 	board_show_node(NULL);
 	session_show_activity(NULL);
+	trim_catalog_caches();
 
 	results = task_results_to_value(execution.results);
 	MemoryContextSwitchTo(memory);

@@ -36,6 +36,15 @@ sub initialize
 	return $self;
 }
 
+# pg_ctl's own restart would go round the script through which test/sanitize starts the server.
+sub restart
+{
+	my ($self) = @_;
+
+	$self->stop;
+	return $self->start;
+}
+
 # The rows as psql -At prints them.  Dies if a statement fails.
 sub query
 {

@@ -1,4 +1,6 @@
-# A connection that runs commands again and again does not grow.  XFORM_RUNS=10000 is the long form.
+# A connection or a scheduler that runs commands again and again does not grow.
+#
+# XFORM_RUNS=10000 is the long form.
 use strict;
 use warnings;
 use Test::More;
@@ -16,14 +18,36 @@ $node->load_files(
 	'models/schema.yml' => 'models: [{name: latest, columns: [{name: id, data_tests: [unique]}]}]',
 	'snapshots/s.yml' => q[snapshots: [{name: s, relation: "ref('latest')", config: {unique_key: id, strategy: check, check_cols: all}}]]);
 
-# malloc's share shows only in the size of the process, which is coarser than the memory contexts.
-$node->query(
-	q{
-	CREATE VIEW memory AS
-	SELECT sum(used_bytes) AS contexts,
-	       1024 * substring(pg_read_file('/proc/self/status', 0, 100000, true) FROM 'RssAnon:\s*(\d+)')::bigint AS process
-	  FROM pg_backend_memory_contexts
-});
+# malloc's share shows only in the size of a process, which is coarser than the memory contexts.
+# The catalog caches are left to that measure too: they fill, and are emptied now and then.
+$node->query(<<'SQL');
+CREATE FUNCTION process_size(pid int) RETURNS bigint
+RETURN 1024 * substring(pg_read_file('/proc/' || pid || '/status', 0, 100000, true) FROM 'RssAnon:\s*(\d+)')::bigint;
+CREATE VIEW memory AS
+SELECT sum(used_bytes) AS contexts, process_size(pg_backend_pid()) AS process
+  FROM pg_backend_memory_contexts WHERE name <> 'CacheMemoryContext';
+CREATE TABLE samples AS SELECT clock_timestamp() AS at, * FROM memory WITH NO DATA;
+SQL
+
+sub check_growth
+{
+	my ($what, $limit, $before, $after) = @_;
+
+	return if !$before || ($what =~ /process/ && $ENV{XFORM_INSTRUMENTED});
+	cmp_ok($after - $before, '<', $limit, "$what: $before bytes, and then $after");
+	return;
+}
+
+# The last two samples, each "contexts|process", are from before and after.
+sub check_samples
+{
+	my ($name, @samples) = @_;
+	my ($before, $after) = map { [ split /[|]/ ] } @samples[ -2, -1 ];
+
+	check_growth("$runs $name, in memory contexts", 32 * 1024, $before->[0], $after->[0]);
+	check_growth("$runs $name, in the process", 4 * 1024 * 1024, $before->[1], $after->[1]);
+	return;
+}
 
 my %commands = (
 	'inline builds' => q{UPDATE source SET n = n + 1; SELECT FROM xform_build(mode => 'inline', quiet => true, on_failure => 'return');},
@@ -34,13 +58,38 @@ for my $name (sort keys %commands)
 {
 	my $measure = "SELECT 'memory', * FROM memory;\n";
 	my $output = $node->query("$commands{$name}\n" x 20 . $measure x 2 . "$commands{$name}\n" x $runs . $measure);
-	my (undef, $before, $after) = map { [ split /[|]/ ] } $output =~ /^memory[|](.*)$/mg;
 
-	note "$name: contexts $before->[0] to $after->[0] bytes";
-	cmp_ok($after->[0] - $before->[0], '<', 32 * 1024, "$runs $name leave nothing in memory contexts");
-	next if !$before->[1] || $ENV{XFORM_INSTRUMENTED};
-	note "$name: process $before->[1] to $after->[1] bytes";
-	cmp_ok($after->[1] - $before->[1], '<', 4 * 1024 * 1024, 'nor in the process');
+	check_samples($name, $output =~ /^memory[|](.*)$/mg);
 }
+
+$node->load_files('macros/sample.sql' => q[{% macro sample() %}
+	{% do run_query('insert into public.samples select clock_timestamp(), * from public.memory; commit') %}
+	{% endmacro %}]);
+$node->query(<<"SQL");
+CREATE PROCEDURE fire(times int) LANGUAGE plpgsql AS \$\$
+DECLARE since timestamptz;
+BEGIN
+    FOR i IN 1 .. times LOOP
+        since := clock_timestamp();
+        PERFORM xform_run_now('s');
+        COMMIT;
+        WHILE NOT EXISTS (SELECT FROM xform.stored_schedules WHERE last_finished_at > since) LOOP
+            PERFORM pg_sleep(0.005);
+            COMMIT;
+        END LOOP;
+    END LOOP;
+END \$\$;
+SELECT xform_schedule('s', '0 0 1 1 *', VARIADIC
+                      array_fill('seed --force'::text, '{20}') || array_fill('run-operation sample'::text, '{2}') ||
+                      array_fill('seed --force'::text, '{$runs}') || 'run-operation sample'::text);
+CALL fire(1);
+SQL
+is($node->query('SELECT last_status FROM xform.schedules'), 'success', 'one worker runs all the steps of a schedule');
+check_samples('steps of a schedule', split /\n/, $node->query('SELECT contexts, process FROM samples ORDER BY at'));
+
+my $launcher = q{SELECT process_size(pid) FROM pg_stat_activity WHERE backend_type = 'xform launcher'};
+$node->query(q{SELECT xform_schedule('s', '0 0 1 1 *', 'seed'); CALL fire(5)});
+check_growth("$runs scheduled runs, in the launcher's process",
+	64 * 1024, $node->query($launcher), $node->query("CALL fire($runs); $launcher"));
 
 done_testing();
