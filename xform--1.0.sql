@@ -111,6 +111,16 @@ CREATE TABLE xform.stored_proofs (
 );
 COMMENT ON TABLE xform.stored_proofs IS 'private; what each table and test was last made from';
 
+-- A cache, and so unlogged.  It has no key, so that no run waits for another to add to it.
+CREATE UNLOGGED TABLE xform.stored_tallies (
+    tablespace oid NOT NULL,
+    file oid NOT NULL,
+    saved_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    tallies text NOT NULL
+);
+CREATE INDEX ON xform.stored_tallies (file, saved_at);
+COMMENT ON TABLE xform.stored_tallies IS 'private; fingerprints of the settled parts of large tables';
+
 CREATE TABLE xform.stored_versions (
     project text NOT NULL,
     code_hash text COLLATE "C" NOT NULL,
@@ -1215,7 +1225,7 @@ BEGIN
         SELECT c.oid::regclass AS name, relkind, string_agg('_' || attnum, ', ') AS aliases
           FROM pg_class c JOIN pg_attribute ON attrelid = c.oid AND attnum > 0
          WHERE relnamespace = 'xform'::regnamespace AND relkind IN ('r', 'S')
-           AND relname <> 'stored_proofs'
+           AND relname NOT IN ('stored_proofs', 'stored_tallies')
          GROUP BY c.oid
          ORDER BY c.oid
     LOOP

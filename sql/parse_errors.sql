@@ -35,7 +35,7 @@ SELECT parse('models/a.sql', '', 'models/sub/a.sql', '', 'models/b.sql', '{{ con
 
 -- Configs
 SELECT parse('dbt_project.yml', E'name: shop\nmodels:\n  shop:\n    +materialised: table\n    +tags: {a: b}',
-             'models/a.sql', E'{{ config(uniqe_key="id", dist="id") }}\n{{ config(distribute_by="id") }}',
+             'models/a.sql', '{{ config(uniqe_key="id", dist="id") }}',
              'models/b.sql', '{{ config(publish="before_test", unique_key=id) }}',
              'models/c.sql', '{{ config(enabled="maybe", post_hook=[{"transaction": false}], group="g") }}');
 

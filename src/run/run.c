@@ -15,6 +15,7 @@
 #include "catalog/files.h"
 #include "catalog/history.h"
 #include "catalog/retention.h"
+#include "catalog/tally.h"
 #include "compile/window.h"
 #include "context/context.h"
 #include "execute/atomic.h"
@@ -302,7 +303,10 @@ finish_run(void *arg)
 		alerts_review_sources(invocation, sources_in_use(run));
 	ending->outcome.summary = history_summary(invocation->run_id);
 	if (!run->is_inline)
+	{
 		retention_apply(invocation);
+		tallies_prune();
+	}
 }
 
 /* From a leader's error handler.  Inline there is no point: the history is rolled back too. */
