@@ -42,6 +42,7 @@ xform_artifacts(PG_FUNCTION_ARGS)
 		bool nulls[lengthof(values)] = {false};
 
 		tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+		pfree(DatumGetPointer(values[1]));
 	}
 	return (Datum) 0;
 }

@@ -15,6 +15,9 @@
 
 #define DEFAULT_KEYS                                                                               \
 	"name resource_type package_name original_file_path unique_id alias source_name config tags depends_on"
+#define NAMING_KEYS "name resource_type package_name original_file_path source_name version fqn"
+#define NODE_SECTIONS                                                                              \
+	"nodes sources exposures metrics saved_queries semantic_models unit_tests functions"
 
 static const JsonStyle json_line = {.ascii_only = true};
 static const JsonStyle json_block = {.ascii_only = true, .indented = true, .indent = 2};
@@ -98,21 +101,36 @@ json_of(Value node, Value keys)
 	return value_to_json(chosen, json_line);
 }
 
-/* The manifest's nodes of all kinds, by unique id. */
+/* The fields that the keys start with; the rest of a large manifest would take gigabytes. */
 static Value
-manifest_nodes(Value artifacts)
+fields_wanted(Value keys)
 {
+	Value fields = value_dict();
+
+	list_each(key, keys)
+		dict_put(fields, list_items(string_split(*key, value_string("."), 1))[0], NONE);
+	return fields;
+}
+
+/* Those fields of the rows' nodes, by unique id. */
+static Value
+manifest_nodes(Value artifacts, Value rows, Value fields)
+{
+	Value sections = string_split(value_string(NODE_SECTIONS), NONE, -1);
+	Value wanted = value_dict();
 	Value nodes = value_dict();
 
+	list_each(row, rows)
+		dict_put(nodes, dict_get(*row, "unique_id"), fields);
+	list_each(section, sections)
+		dict_put(wanted, *section, nodes);
 	list_each(artifact, artifacts)
 		if (strcmp(dict_get_string(*artifact, "path"), "manifest.json") == 0)
 		{
-			Value manifest = value_from_json(dict_get_string(*artifact, "content"));
+			Value manifest = value_from_part_of_json(dict_get_string(*artifact, "content"), wanted);
 
 			dict_each(section, manifest)
-				dict_each(node, section->value)
-					if (node->value.kind == VALUE_DICT)
-						dict_put(nodes, node->key, node->value);
+				dict_update(nodes, section->value);
 		}
 	return nodes;
 }
@@ -121,19 +139,20 @@ ExitCode
 perform_ls(const CommandLine *line)
 {
 	const char *form = output_form(line, "selector name path json");
-	Value keys =
-	    string_split(value_string(line->output_keys ? line->output_keys : DEFAULT_KEYS), NONE, -1);
+	bool as_json = strcmp(form, "json") == 0;
+	const char *json_keys = line->output_keys ? line->output_keys : DEFAULT_KEYS;
+	Value keys = string_split(value_string(as_json ? json_keys : NAMING_KEYS), NONE, -1);
 	Workspace workspace = workspace_open(line);
 	Value rows = call(&workspace, "xform_ls");
 	Value nodes;
 
 	server_on_notice(NULL);
-	nodes = manifest_nodes(write_artifacts(&workspace));
+	nodes = manifest_nodes(write_artifacts(&workspace), rows, fields_wanted(keys));
 	list_each(row, rows)
 	{
 		Value node = value_get_item(nodes, dict_get(*row, "unique_id"));
 
-		if (strcmp(form, "json") == 0)
+		if (as_json)
 			console_print(json_of(node, keys));
 		else if (strcmp(form, "path") == 0)
 			console_print(dict_get_string(node, "original_file_path"));

@@ -6,9 +6,8 @@
 
 #include "context/context.h"
 #include "report/artifact.h"
+#include "report/json_stream.h"
 #include "utils/timestamp.h"
-#include "value/datetime.h"
-#include "value/json.h"
 
 #define SCHEMA_ADDRESS "https://schemas.getdbt.com/dbt/%s.json"
 #define METADATA_ENV_PREFIX "DBT_ENV_CUSTOM_ENV_"
@@ -16,10 +15,16 @@
 /* The history does not say which worker ran a node. */
 #define THREAD_ID "Thread-1"
 
-Value
+static Value
 artifact_time(TimestampTz instant)
 {
-	return datetime_strftime(value_datetime(instant, zone_utc()), "%Y-%m-%dT%H:%M:%S.%fZ");
+	struct pg_tm clock;
+	fsec_t microseconds;
+
+	timestamp2tm(instant, NULL, &clock, &microseconds, NULL, NULL);
+	return value_string(psprintf("%04d-%02d-%02dT%02d:%02d:%02d.%06dZ", clock.tm_year, clock.tm_mon,
+	                             clock.tm_mday, clock.tm_hour, clock.tm_min, clock.tm_sec,
+	                             microseconds));
 }
 
 Value
@@ -157,12 +162,12 @@ source_result(const Resource *node, Value row)
 }
 
 /* A build with check_freshness has results of both kinds. */
-static Value
-describe_run(const Subject *subject, const char *schema, bool of_sources)
+static JsonStream
+write_run(const Subject *subject, const char *schema, bool of_sources)
 {
-	Value artifact = artifact_begin(subject, schema);
-	Value results = value_list();
+	JsonStream stream = json_stream_begin(artifact_begin(subject, schema));
 
+	json_stream_open(&stream, "results", '[');
 	list_each(row, subject->results)
 	{
 		const Resource *node =
@@ -171,30 +176,33 @@ describe_run(const Subject *subject, const char *schema, bool of_sources)
 		if ((strcmp(dict_get_string(*row, "resource_type"), "source") == 0) != of_sources)
 			continue;
 		if (!of_sources)
-			list_push(results, run_result(node, *row));
+			json_stream_put(&stream, NULL, run_result(node, *row));
 		else if (!has_status(*row, "skipped"))
-			list_push(results, source_result(node, *row));
+			json_stream_put(&stream, NULL, source_result(node, *row));
 	}
-	dict_set(artifact, "results", results);
-	dict_set(artifact, "elapsed_time", duration_of(subject->run));
-	return artifact;
+	json_stream_close(&stream, ']');
+	json_stream_put(&stream, "elapsed_time", duration_of(subject->run));
+	return stream;
 }
 
 char *
 artifact_run_results(const Subject *subject)
 {
-	Value artifact = describe_run(subject, "run-results/v6", false);
 	Context *context = context_create(&(ContextSpec){.phase = PHASE_PARSE,
 	                                                 .invocation = subject->invocation,
 	                                                 .manifest = subject->manifest,
 	                                                 .package = manifest_root(subject->manifest)});
+	Value arguments = context_get(context, "invocation_args_dict");
+	JsonStream stream = write_run(subject, "run-results/v6", false);
 
-	dict_set(artifact, "args", context_get(context, "invocation_args_dict"));
-	return value_to_json(artifact, (JsonStyle){0});
+	json_stream_put(&stream, "args", arguments);
+	return json_stream_end(&stream);
 }
 
 char *
 artifact_sources(const Subject *subject)
 {
-	return value_to_json(describe_run(subject, "sources/v3", true), (JsonStyle){0});
+	JsonStream stream = write_run(subject, "sources/v3", true);
+
+	return json_stream_end(&stream);
 }

@@ -20,7 +20,7 @@ typedef struct Subject
 	Value results;  /* likewise */
 	Value compiled; /* SQL by unique id */
 
-	const ManifestDraft *draft; /* if it was made beforehand */
+	ManifestDraft *draft; /* if it was made beforehand; artifact_manifest() uses it up */
 } Subject;
 
 extern ManifestDraft *artifact_draft_manifest(const Subject *subject);
@@ -36,7 +36,5 @@ extern char *artifact_compiled_path(const Resource *node);
 
 /* A new dict that holds only "metadata".  The schema is such as "manifest/v12". */
 extern Value artifact_begin(const Subject *subject, const char *schema);
-
-extern Value artifact_time(TimestampTz instant);
 
 #endif

@@ -8,6 +8,7 @@
 #include "context/context.h"
 #include "context/relation.h"
 #include "report/artifact.h"
+#include "report/json_stream.h"
 #include "value/json.h"
 
 /* With the names and in the shape of the artifact. */
@@ -31,7 +32,7 @@ static const char no_statistics[] =
     " \"include\": false, \"description\": \"Whether the relation has statistics here\"}}";
 
 static void
-add_relation(Value section, const Resource *node, Value statistics)
+write_relation(JsonStream *stream, const Resource *node, Value statistics)
 {
 	RelationName name = relation_of_node(node);
 	Value row = catalog_row(describe_sql, value_int(relation_find(&name)));
@@ -43,7 +44,20 @@ add_relation(Value section, const Resource *node, Value statistics)
 		dict_put(table, part->key, value_from_json(part->value.string));
 	dict_set(table, "stats", statistics);
 	dict_set(table, "unique_id", value_string(node->unique_id));
-	dict_set(section, node->unique_id, table);
+	json_stream_put(stream, node->unique_id, table);
+}
+
+static void
+write_section(JsonStream *stream, const Subject *subject, const char *section, int types,
+              Value statistics)
+{
+	ListCell *cell;
+
+	json_stream_open(stream, section, '{');
+	foreach(cell, subject->manifest->nodes)
+		if (node_is_one_of(lfirst(cell), types) && node_has_relation(lfirst(cell)))
+			write_relation(stream, lfirst(cell), statistics);
+	json_stream_close(stream, '}');
 }
 
 /* The catalog is read natively, so an override would be ignored. */
@@ -69,22 +83,13 @@ refuse_overrides(const Subject *subject)
 char *
 artifact_catalog(const Subject *subject)
 {
-	Value artifact = artifact_begin(subject, "catalog/v1");
 	Value statistics = value_from_json(no_statistics);
-	Value nodes = value_dict();
-	Value sources = value_dict();
-	ListCell *cell;
+	JsonStream stream;
 
 	refuse_overrides(subject);
-	foreach(cell, subject->manifest->nodes)
-	{
-		const Resource *node = lfirst(cell);
-
-		if (node_has_relation(node) && node->type != RESOURCE_FUNCTION)
-			add_relation(node->type == RESOURCE_SOURCE ? sources : nodes, node, statistics);
-	}
-	dict_set(artifact, "nodes", nodes);
-	dict_set(artifact, "sources", sources);
-	dict_set(artifact, "errors", NONE);
-	return value_to_json(artifact, (JsonStyle){0});
+	stream = json_stream_begin(artifact_begin(subject, "catalog/v1"));
+	write_section(&stream, subject, "nodes", NODE_SECTION_TYPES, statistics);
+	write_section(&stream, subject, "sources", TYPE_BIT(SOURCE), statistics);
+	json_stream_put(&stream, "errors", NONE);
+	return json_stream_end(&stream);
 }

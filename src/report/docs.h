@@ -12,7 +12,7 @@ extern char *docs_page(const NodeTask *task);
 extern char *docs_mermaid(const NodeTask *task);
 extern char *docs_dot(const NodeTask *task);
 
-/* All that the page shows, as the dict that page/project.js reads. */
-extern Value docs_content(const NodeTask *task);
+/* All that the page shows, as the JSON that page/project.js reads. */
+extern char *docs_content(const NodeTask *task);
 
 #endif

@@ -16,6 +16,7 @@
 #include "catalog/access.h"
 #include "check/check.h"
 #include "report/docs.h"
+#include "report/json_stream.h"
 
 /* A description that is longer than this, or that grows more as HTML, is shown as plain text. */
 #define MAX_MARKDOWN_BYTES (128 * 1024)
@@ -196,18 +197,18 @@ is_hidden(Value docs)
 	return !value_is_absent(show) && !value_is_true(show);
 }
 
-static Value
-describe_nodes(const NodeTask *task, const Inspection *inspection)
+static void
+write_nodes(JsonStream *stream, const NodeTask *task, const Inspection *inspection)
 {
-	Value entries = value_list();
 	ListCell *cell;
 
+	json_stream_open(stream, "nodes", '[');
 	foreach(cell, task->manifest->nodes)
 	{
 		const Resource *node = lfirst(cell);
 
 		if (bms_is_member(node->index, task->selected) && !is_hidden(node_setting(node, "docs")))
-			list_push(entries, describe_node(task, node, inspection));
+			json_stream_put(stream, NULL, describe_node(task, node, inspection));
 	}
 	foreach(cell, task->manifest->macros)
 	{
@@ -215,32 +216,33 @@ describe_nodes(const NodeTask *task, const Inspection *inspection)
 
 		if (macro->package == manifest_root(task->manifest) &&
 		    !is_hidden(dict_get(macro->properties, "docs")))
-			list_push(entries, describe_macro(macro));
+			json_stream_put(stream, NULL, describe_macro(macro));
 	}
-	return entries;
+	json_stream_close(stream, ']');
 }
 
 /* Each edge is [node, column, upstream node, upstream column]. */
-static Value
-describe_lineage(const List *edges)
+static void
+write_lineage(JsonStream *stream, const List *edges)
 {
-	Value entries = value_list();
 	ListCell *cell;
 
+	json_stream_open(stream, "lineage", '[');
 	foreach(cell, edges)
 	{
 		const ColumnEdge *edge = lfirst(cell);
 
 		if (edge->kind != EDGE_CONDITION && edge->upstream != NULL)
-			list_push(entries, value_tuple(4, (Value[]){value_string(edge->node->unique_id),
-			                                            value_string(edge->column),
-			                                            value_string(edge->upstream->unique_id),
-			                                            value_string(edge->upstream_column)}));
+			json_stream_put(stream, NULL,
+			                value_tuple(4, (Value[]){value_string(edge->node->unique_id),
+			                                         value_string(edge->column),
+			                                         value_string(edge->upstream->unique_id),
+			                                         value_string(edge->upstream_column)}));
 	}
-	return entries;
+	json_stream_close(stream, ']');
 }
 
-Value
+char *
 docs_content(const NodeTask *task)
 {
 	const Invocation *invocation = task->invocation;
@@ -248,13 +250,15 @@ docs_content(const NodeTask *task)
 	Value overview = dict_get(task->manifest->docs, psprintf("doc.%s.__overview__", name));
 	Value content = described(value_string(name), dict_get(overview, "block_contents"));
 	Inspection inspection = check_project(task, true);
+	JsonStream stream;
 
 	dict_set(content, "target", value_string(invocation->target.name));
 	dict_set(content, "at", value_int(timestamptz_to_time_t(invocation->started_at)));
-	dict_set(content, "nodes", describe_nodes(task, &inspection));
-	dict_set(content, "lineage", describe_lineage(inspection.edges));
 	dict_set(content, "runs",
 	         catalog_query(recent_runs_sql, value_string(invocation->project),
 	                       value_string(invocation->target.name)));
-	return content;
+	stream = json_stream_begin(content);
+	write_nodes(&stream, task, &inspection);
+	write_lineage(&stream, inspection.edges);
+	return json_stream_end(&stream);
 }

@@ -9,8 +9,6 @@
 
 #include "common/project_file.h"
 #include "report/docs.h"
-#include "value/json.h"
-#include "value/text.h"
 
 extern const ProjectFile docs_page_files[];
 
@@ -38,12 +36,15 @@ sha256_base64(const char *bytes)
 }
 
 /* With no "<" in it, no user's text can end the element that holds the JSON. */
-static const char *
-json_for_html(Value value)
+static void
+append_json_for_html(StringInfo page, const char *json)
 {
-	Value json = value_string(value_to_json(value, (JsonStyle){0}));
-
-	return string_replace(json, value_string("<"), value_string("\\u003c"), -1).string;
+	for (const char *bracket; (bracket = strchr(json, '<')) != NULL; json = bracket + 1)
+	{
+		appendBinaryStringInfo(page, json, (int) (bracket - json));
+		appendStringInfoString(page, "\\u003c");
+	}
+	appendStringInfoString(page, json);
 }
 
 /* The policy lets only our own script run, and lets the page fetch nothing. */
@@ -51,18 +52,22 @@ char *
 docs_page(const NodeTask *task)
 {
 	const char *script = files_ending_in(".js");
+	char *content = docs_content(task);
+	StringInfoData page;
 
-	return psprintf(
-	    "<!DOCTYPE html>\n"
-	    "<html lang=\"en\">\n"
-	    "<meta charset=\"utf-8\">\n"
-	    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none';"
-	    " style-src 'unsafe-inline'; script-src 'sha256-%s'\">\n"
-	    "<style>%s</style>\n"
-	    "%s"
-	    "<script type=\"application/json\" id=\"content\">%s</script>\n"
-	    "<script type=\"module\">%s</script>\n"
-	    "</html>\n",
-	    sha256_base64(script), files_ending_in(".css"), files_ending_in(".html"),
-	    json_for_html(docs_content(task)), script);
+	initStringInfo(&page);
+	appendStringInfo(&page,
+	                 "<!DOCTYPE html>\n"
+	                 "<html lang=\"en\">\n"
+	                 "<meta charset=\"utf-8\">\n"
+	                 "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none';"
+	                 " style-src 'unsafe-inline'; script-src 'sha256-%s'\">\n"
+	                 "<style>%s</style>\n"
+	                 "%s"
+	                 "<script type=\"application/json\" id=\"content\">",
+	                 sha256_base64(script), files_ending_in(".css"), files_ending_in(".html"));
+	append_json_for_html(&page, content);
+	appendStringInfo(&page, "</script>\n<script type=\"module\">%s</script>\n</html>\n", script);
+	pfree(content);
+	return page.data;
 }

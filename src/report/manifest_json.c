@@ -1,25 +1,30 @@
 /*
  * manifest_json.c
  *		dbt's manifest.json.
- *
- * It is written a node at a time: as values, a large project's would take many times its text.
  */
 #include "postgres.h"
 
 #include "common/md5.h"
 #include "graph/calls.h"
-#include "miscadmin.h"
 #include "report/artifact.h"
-#include "utils/memutils.h"
+#include "report/json_stream.h"
 #include "value/json.h"
+#include "value/text.h"
 
 #define MD5_HEX_SIZE 33
 
+/* Where a node's compiled fields belong: before its closing brace. */
+typedef struct Gap
+{
+	const Resource *node;
+	int offset;
+} Gap;
+
 struct ManifestDraft
 {
-	StringInfoData text;
-	int *node_ends;        /* by index, the offset of each node's closing brace */
-	MemoryContext scratch; /* current while a member is made */
+	JsonStream stream;
+	int gap_count;
+	Gap gaps[FLEXIBLE_ARRAY_MEMBER];
 };
 
 static const struct
@@ -90,18 +95,6 @@ unique_ids(const List *nodes)
 }
 
 static Value
-describe_parents(const Resource *node)
-{
-	return unique_ids(node->parents);
-}
-
-static Value
-describe_children(const Resource *node)
-{
-	return unique_ids(node->children);
-}
-
-static Value
 describe_macro(const Subject *subject, const Macro *macro)
 {
 	Value fields = value_from_json(
@@ -126,58 +119,53 @@ describe_macro(const Subject *subject, const Macro *macro)
 }
 
 static void
-write_key(ManifestDraft *draft, const char *key)
-{
-	if (draft->text.data[draft->text.len - 1] != '{')
-		appendStringInfoString(&draft->text, ", ");
-	appendStringInfoString(&draft->text, value_to_json(value_string(key), (JsonStyle){0}));
-	appendStringInfoString(&draft->text, ": ");
-}
-
-static void
-write_member(ManifestDraft *draft, const char *key, Value value)
-{
-	CHECK_FOR_INTERRUPTS();
-	write_key(draft, key);
-	appendStringInfoString(&draft->text, value_to_json(value, (JsonStyle){0}));
-	MemoryContextReset(draft->scratch);
-}
-
-static void
-write_nodes(ManifestDraft *draft, const Subject *subject, const char *section, int types,
-            Value (*describe)(const Resource *))
+write_section(ManifestDraft *draft, const Manifest *manifest, const char *section, int types)
 {
 	ListCell *cell;
 
-	write_key(draft, section);
-	appendStringInfoChar(&draft->text, '{');
-	foreach(cell, subject->manifest->nodes)
+	json_stream_open(&draft->stream, section, '{');
+	foreach(cell, manifest->nodes)
 	{
 		const Resource *node = lfirst(cell);
 
 		if (!node_is_one_of(node, types))
 			continue;
-		write_member(draft, node->unique_id, describe(node));
-		if (describe == describe_node)
-			draft->node_ends[node->index] = draft->text.len - 1;
+		json_stream_put(&draft->stream, node->unique_id, describe_node(node));
+		if (node_is_one_of(node, CODE_TYPES))
+			draft->gaps[draft->gap_count++] = (Gap){node, draft->stream.text.len - 1};
 	}
-	appendStringInfoChar(&draft->text, '}');
+	json_stream_close(&draft->stream, '}');
 }
 
 static void
-write_macros(ManifestDraft *draft, const Subject *subject)
+write_map(JsonStream *stream, const Manifest *manifest, const char *name, bool of_parents)
 {
 	ListCell *cell;
 
-	write_key(draft, "macros");
-	appendStringInfoChar(&draft->text, '{');
+	json_stream_open(stream, name, '{');
+	foreach(cell, manifest->nodes)
+	{
+		const Resource *node = lfirst(cell);
+
+		json_stream_put(stream, node->unique_id,
+		                unique_ids(of_parents ? node->parents : node->children));
+	}
+	json_stream_close(stream, '}');
+}
+
+static void
+write_macros(JsonStream *stream, const Subject *subject)
+{
+	ListCell *cell;
+
+	json_stream_open(stream, "macros", '{');
 	foreach(cell, subject->manifest->macros)
 	{
 		const Macro *macro = lfirst(cell);
 
-		write_member(draft, macro->unique_id, describe_macro(subject, macro));
+		json_stream_put(stream, macro->unique_id, describe_macro(subject, macro));
 	}
-	appendStringInfoChar(&draft->text, '}');
+	json_stream_close(stream, '}');
 }
 
 static void
@@ -243,70 +231,70 @@ ManifestDraft *
 artifact_draft_manifest(const Subject *subject)
 {
 	const Manifest *manifest = subject->manifest;
-	ManifestDraft *draft = palloc(sizeof(ManifestDraft));
-	MemoryContext previous;
+	ManifestDraft *draft =
+	    palloc(offsetof(ManifestDraft, gaps) + list_length(manifest->nodes) * sizeof(Gap));
+	JsonStream *stream = &draft->stream;
 
-	draft->node_ends = palloc(list_length(manifest->nodes) * sizeof(int));
-	draft->scratch =
-	    AllocSetContextCreate(CurrentMemoryContext, "xform json", ALLOCSET_DEFAULT_SIZES);
-	initStringInfo(&draft->text);
-	previous = MemoryContextSwitchTo(draft->scratch);
-	appendStringInfoChar(&draft->text, '{');
-	write_member(draft, "metadata", describe_metadata(subject));
+	*draft = (ManifestDraft){json_stream_begin(UNDEFINED)};
+	json_stream_put(stream, "metadata", describe_metadata(subject));
 	for (size_t i = 0; i < lengthof(node_sections); i++)
-		write_nodes(draft, subject, node_sections[i].name, node_sections[i].types, describe_node);
-	write_macros(draft, subject);
-	write_member(draft, "docs", manifest->docs);
-	write_member(draft, "groups", manifest->groups);
-	write_member(draft, "selectors", manifest->selectors);
-	write_member(draft, "disabled", describe_disabled(subject));
-	write_nodes(draft, subject, "parent_map", ALL_TYPES, describe_parents);
-	write_nodes(draft, subject, "child_map", ALL_TYPES, describe_children);
-	write_member(draft, "group_map", describe_group_members(manifest));
-	appendStringInfoChar(&draft->text, '}');
-	MemoryContextSwitchTo(previous);
-	MemoryContextDelete(draft->scratch);
+		write_section(draft, manifest, node_sections[i].name, node_sections[i].types);
+	write_macros(stream, subject);
+	json_stream_put(stream, "docs", manifest->docs);
+	json_stream_put(stream, "groups", manifest->groups);
+	json_stream_put(stream, "selectors", manifest->selectors);
+	json_stream_put(stream, "disabled", describe_disabled(subject));
+	write_map(stream, manifest, "parent_map", true);
+	write_map(stream, manifest, "child_map", false);
+	json_stream_put(stream, "group_map", describe_group_members(manifest));
+	json_stream_end(stream);
 	return draft;
 }
 
 static void
 append_compiled_fields(StringInfo out, const Resource *node, Value sql)
 {
-	Value path = value_string(psprintf("target/%s", artifact_compiled_path(node)));
-
-	appendStringInfo(out,
-	                 ", \"compiled_path\": %s, \"compiled\": true, \"compiled_code\": %s,"
-	                 " \"extra_ctes_injected\": true, \"extra_ctes\": []",
-	                 value_to_json(path, (JsonStyle){0}), value_to_json(sql, (JsonStyle){0}));
+	appendStringInfoString(out, ", \"compiled_path\": ");
+	if (value_is_absent(sql))
+	{
+		value_append_json(out, NONE);
+		return;
+	}
+	value_append_json(
+	    out, string_concat(value_string("target/"), value_string(artifact_compiled_path(node))));
+	appendStringInfoString(out, ", \"compiled\": true, \"compiled_code\": ");
+	value_append_json(out, sql);
+	appendStringInfoString(out, ", \"extra_ctes_injected\": true, \"extra_ctes\": []");
 }
 
+/* The text may be a hundred megabytes, so its gaps are filled in place, from the last. */
 char *
 artifact_manifest(const Subject *subject)
 {
-	const ManifestDraft *draft = subject->draft ? subject->draft : artifact_draft_manifest(subject);
-	StringInfo out = makeStringInfo();
-	int copied = 0;
-	ListCell *cell;
+	ManifestDraft *draft = subject->draft ? subject->draft : artifact_draft_manifest(subject);
+	StringInfo text = &draft->stream.text;
+	int *starts = palloc((draft->gap_count + 1) * sizeof(int));
+	int end = text->len + 1;
+	StringInfoData fillings;
 
-	for (size_t i = 0; i < lengthof(node_sections); i++)
+	initStringInfo(&fillings);
+	starts[0] = 0;
+	for (int i = 0; i < draft->gap_count; i++)
 	{
-		foreach(cell, subject->manifest->nodes)
-		{
-			const Resource *node = lfirst(cell);
-			int end = draft->node_ends[node->index];
-			Value sql;
+		const Resource *node = draft->gaps[i].node;
 
-			if (!node_is_one_of(node, node_sections[i].types & CODE_TYPES))
-				continue;
-			sql = dict_get(subject->compiled, node->unique_id);
-			appendBinaryStringInfo(out, draft->text.data + copied, end - copied);
-			copied = end;
-			if (value_is_absent(sql))
-				appendStringInfoString(out, ", \"compiled_path\": null");
-			else
-				append_compiled_fields(out, node, sql);
-		}
+		append_compiled_fields(&fillings, node, dict_get(subject->compiled, node->unique_id));
+		starts[i + 1] = fillings.len;
 	}
-	appendBinaryStringInfo(out, draft->text.data + copied, draft->text.len - copied);
-	return out->data;
+	enlargeStringInfo(text, fillings.len);
+	for (int i = draft->gap_count - 1; i >= 0; i--)
+	{
+		char *gap = text->data + draft->gaps[i].offset;
+
+		memmove(gap + starts[i + 1], gap, end - draft->gaps[i].offset);
+		memcpy(gap + starts[i], fillings.data + starts[i], starts[i + 1] - starts[i]);
+		end = draft->gaps[i].offset;
+	}
+	pfree(fillings.data);
+	return text->data;
 }

@@ -40,8 +40,8 @@ typedef struct Gathering
 	Value files;
 } Gathering;
 
-/* What artifacts_prepare() has left, all in the memory of its manifest; or NULL. */
-static const Subject *prepared;
+/* What artifacts_prepare() has left, in a memory context of its own; or NULL. */
+static Subject *prepared;
 
 static Value
 find_run(int64 run_id)
@@ -84,15 +84,22 @@ static const Manifest *
 parse_subject(Invocation *invocation)
 {
 	Problems ignored = {0};
+	MemoryContext previous;
+	const Manifest *manifest;
 
 	if (invocation->options->command != COMMAND_PARSE)
 		set_config_option("client_min_messages", "error", PGC_USERSET, PGC_S_SESSION,
 		                  GUC_ACTION_SAVE, true, 0, false);
 
+	if (invocation->run_id == 0)
+		return run_parse(files_read(invocation->project), &invocation);
+
 	/* A run that failed to parse still has results to show, and a manifest of what did parse. */
-	if (invocation->run_id != 0)
-		return parse_project(past_files(invocation->run_id), invocation, &ignored);
-	return run_parse(files_read(invocation->project), &invocation);
+	previous = MemoryContextSwitchTo(
+	    AllocSetContextCreate(CurrentMemoryContext, "xform manifest", ALLOCSET_DEFAULT_SIZES));
+	manifest = parse_project(past_files(invocation->run_id), invocation, &ignored);
+	MemoryContextSwitchTo(previous);
+	return manifest;
 }
 
 static void
@@ -152,10 +159,10 @@ make_files(void *arg)
 	{
 		subject->manifest = prepared->manifest;
 		subject->draft = prepared->draft;
-		MemoryContextSetParent(prepared->manifest->memory, CurrentMemoryContext);
+		MemoryContextSetParent(GetMemoryChunkContext(prepared), CurrentMemoryContext);
 		prepared = NULL;
 	}
-	else
+	else if (subject->manifest == NULL)
 		subject->manifest = parse_subject(gathering->request.invocation);
 	if (gathering->only != NULL)
 		add_file(gathering, gathering->only);
@@ -179,12 +186,18 @@ gather(Value run, const Options *options, const Artifact *only)
 		{
 			const CompiledNode *compiled = lfirst(cell);
 
+			/* An inline query has been added to that manifest, and is no part of the project. */
+			if (options->inline_sql == NULL)
+				gathering.subject.manifest = compiled->manifest;
 			dict_set(gathering.subject.compiled, compiled->node->unique_id,
 			         value_string(compiled->sql));
 		}
 	}
 	session_run_as_owner(gathering.request.owner, &gathering.request.invocation->target, make_files,
 	                     &gathering);
+
+	/* The server makes several copies of a file on its way to the client. */
+	MemoryContextDelete(gathering.subject.manifest->memory);
 	return gathering.files;
 }
 
@@ -244,7 +257,7 @@ artifacts_prepare(const Request *request, int64 run_id)
 	Invocation *invocation;
 
 	if (prepared != NULL)
-		MemoryContextDelete(prepared->manifest->memory);
+		MemoryContextDelete(GetMemoryChunkContext(prepared));
 	prepared = NULL;
 
 	/* A caller with an older snapshot cannot see the run yet. */

@@ -143,7 +143,7 @@ compile_nodes(Preview *preview)
 		if (!node_is_one_of(node, COMPILED_TYPES))
 			continue;
 		compiled = palloc(sizeof(CompiledNode));
-		compiled->node = node;
+		*compiled = (CompiledNode){preview->manifest, node};
 		preview->output = lappend(preview->output, compiled);
 
 		scratch = AllocSetContextCreate(memory, "xform node", ALLOCSET_DEFAULT_SIZES);

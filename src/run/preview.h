@@ -12,6 +12,7 @@
 
 typedef struct CompiledNode
 {
+	const Manifest *manifest;
 	const Resource *node;
 	const char *sql;
 } CompiledNode;

@@ -23,7 +23,7 @@ static const char escaped_characters[] = "\"\\\b\f\n\r\t/";
 static const char escape_letters[] = "\"\\bfnrt/";
 
 static void write_value(StringInfo out, Value value, const JsonStyle *style, int depth);
-static Value read_value(const char **cursor);
+static Value read_value(const char **cursor, Value wanted);
 
 static void
 write_escape(StringInfo out, uint32 character)
@@ -32,7 +32,7 @@ write_escape(StringInfo out, uint32 character)
 	    character > 0 && character < 0x80 ? strchr(escaped_characters, (int) character) : NULL;
 
 	if (known != NULL)
-		appendStringInfo(out, "\\%c", escape_letters[known - escaped_characters]);
+		appendBinaryStringInfo(out, (char[]){'\\', escape_letters[known - escaped_characters]}, 2);
 	else if (character <= 0xFFFF)
 		appendStringInfo(out, "\\u%04x", character);
 	else
@@ -40,39 +40,65 @@ write_escape(StringInfo out, uint32 character)
 		                 0xDC00 + (character & 0x3FF));
 }
 
+/* An artifact is millions of short pieces, for which calls into the server would be most of the
+ * time. */
+static inline void
+write_bytes(StringInfo out, const char *bytes, Size count)
+{
+	if ((Size) (out->maxlen - out->len) <= count)
+	{
+		runtime_check_allocation(count, 1);
+		enlargeStringInfo(out, (int) count);
+	}
+	memcpy(out->data + out->len, bytes, count);
+	out->len += (int) count;
+	out->data[out->len] = '\0';
+}
+
+static inline void
+write_text(StringInfo out, const char *text)
+{
+	write_bytes(out, text, strlen(text));
+}
+
 static void
 write_string(StringInfo out, Value string, const JsonStyle *style)
 {
 	const char *end = string.string + string.length;
 	const char *copied = string.string;
+	unsigned char highest = style->ascii_only ? '~' : PG_UINT8_MAX;
 
-	appendStringInfoCharMacro(out, '"');
+	write_text(out, "\"");
 	for (const char *next = copied; next < end;)
 	{
 		unsigned char byte = *next;
 
-		if (byte >= ' ' && byte != '"' && byte != '\\' && (byte < 0x7F || !style->ascii_only))
+		if (byte >= ' ' && byte != '"' && byte != '\\' && byte <= highest)
 		{
 			next++;
 			continue;
 		}
-		appendBinaryStringInfo(out, copied, (int) (next - copied));
+		write_bytes(out, copied, next - copied);
 		write_escape(out, character_read(&next));
 		copied = next;
 	}
-	appendBinaryStringInfo(out, copied, (int) (end - copied));
-	appendStringInfoCharMacro(out, '"');
+	write_bytes(out, copied, end - copied);
+	write_text(out, "\"");
 }
 
 static void
 write_key(StringInfo out, Value key, const JsonStyle *style)
 {
-	if (key.kind == VALUE_NONE || value_is_number(key))
-		key = value_string(value_to_json(key, *style));
-	else if (key.kind != VALUE_STRING && key.kind != VALUE_OBJECT)
-		value_raise_expected(key, "a string or a number as a key in JSON");
-	write_string(out, value_to_string(key), style);
-	appendStringInfoString(out, ": ");
+	if (key.kind != VALUE_STRING)
+	{
+		if (key.kind == VALUE_NONE || value_is_number(key))
+			key = value_string(value_to_json(key, *style));
+		else if (key.kind != VALUE_OBJECT)
+			value_raise_expected(key, "a string or a number as a key in JSON");
+		key = value_to_string(key);
+	}
+	write_string(out, key, style);
+	write_text(out, ": ");
 }
 
 static void
@@ -89,9 +115,15 @@ static void
 write_container(StringInfo out, Value container, const JsonStyle *style, int depth)
 {
 	bool is_dict = container.kind == VALUE_DICT;
-	int count = (int) value_length(container);
+	int count = is_dict ? dict_count(container) : list_count(container);
 
+	if (count == 0)
+	{
+		write_text(out, is_dict ? "{}" : "[]");
+		return;
+	}
 	runtime_check_stack();
+	runtime_check_interrupts();
 	if (is_dict && style->sort_keys)
 	{
 		Value pairs = dict_pairs(container);
@@ -99,21 +131,19 @@ write_container(StringInfo out, Value container, const JsonStyle *style, int dep
 		list_sort_by(pairs, dict_keys(container), false);
 		container = value_to_dict(pairs);
 	}
-	appendStringInfoChar(out, is_dict ? '{' : '[');
+	write_text(out, is_dict ? "{" : "[");
 	for (int i = 0; i < count; i++)
 	{
-		runtime_check_interrupts();
 		if (i > 0)
-			appendStringInfoString(out, style->indented ? "," : ", ");
+			write_text(out, style->indented ? "," : ", ");
 		write_break(out, style, depth + 1);
 		if (is_dict)
 			write_key(out, container.dict->entries[i].key, style);
 		write_value(out, is_dict ? container.dict->entries[i].value : container.list->items[i],
 		            style, depth + 1);
 	}
-	if (count > 0)
-		write_break(out, style, depth);
-	appendStringInfoChar(out, is_dict ? '}' : ']');
+	write_break(out, style, depth);
+	write_text(out, is_dict ? "}" : "]");
 }
 
 static void
@@ -124,19 +154,23 @@ write_value(StringInfo out, Value value, const JsonStyle *style, int depth)
 	else if (value.kind == VALUE_DICT || value_is_sequence(value))
 		write_container(out, value, style, depth);
 	else if (value.kind == VALUE_NONE)
-		appendStringInfoString(out, "null");
+		write_text(out, "null");
 	else if (value.kind == VALUE_BOOL)
-		appendStringInfoString(out, value.boolean ? "true" : "false");
+		write_text(out, value.boolean ? "true" : "false");
 	else if (value.kind == VALUE_FLOAT && !isfinite(value.real))
-		appendStringInfoString(out, isnan(value.real) ? "NaN"
-		                            : value.real > 0  ? "Infinity"
-		                                              : "-Infinity");
+		write_text(out, isnan(value.real) ? "NaN" : value.real > 0 ? "Infinity" : "-Infinity");
 	else if (value_is_number(value))
 		value_print(out, value);
 	else if (value.kind == VALUE_OBJECT && value.object->class->to_plain != NULL)
 		write_value(out, value.object->class->to_plain(value.object), style, depth);
 	else
 		value_raise_expected(value, "a value that JSON can hold");
+}
+
+void
+value_append_json(StringInfo out, Value value)
+{
+	write_value(out, value, &(JsonStyle){0}, 0);
 }
 
 char *
@@ -211,9 +245,15 @@ read_escape(const char **cursor, StringInfo out)
 static Value
 read_string(const char **cursor)
 {
+	const char *start = *cursor;
 	StringInfoData out;
 
+	while ((unsigned char) **cursor >= ' ' && **cursor != '"' && **cursor != '\\')
+		(*cursor)++;
+	if (**cursor == '"')
+		return value_string_copy(start, (*cursor)++ - start);
 	initStringInfo(&out);
+	write_bytes(&out, start, *cursor - start);
 	while (**cursor != '"')
 	{
 		if ((unsigned char) **cursor < ' ')
@@ -250,8 +290,31 @@ read_number(const char **cursor)
 	return end == whole_end ? value_try_integer(text, 10) : value_try_float(text);
 }
 
+/* Stops at the comma or bracket that follows the value, which is not checked. */
+static void
+skip_value(const char **cursor)
+{
+	bool in_string = false;
+
+	for (int depth = 0; **cursor != '\0'; (*cursor)++)
+	{
+		char next = **cursor;
+
+		if (in_string && next == '\\' && (*cursor)[1] != '\0')
+			(*cursor)++;
+		else if (next == '"')
+			in_string = !in_string;
+		else if (in_string)
+			continue;
+		else if (next == '{' || next == '[')
+			depth++;
+		else if (next == ',' ? depth == 0 : (next == '}' || next == ']') && depth-- == 0)
+			return;
+	}
+}
+
 static bool
-read_member(const char **cursor, Value container)
+read_member(const char **cursor, Value container, Value wanted)
 {
 	Value key = UNDEFINED;
 	Value item;
@@ -262,8 +325,15 @@ read_member(const char **cursor, Value container)
 			key = read_string(cursor);
 		if (key.kind == VALUE_UNDEFINED || !accept_token(cursor, ":"))
 			return false;
+		if (wanted.kind == VALUE_DICT &&
+		    (wanted = value_get_item(wanted, key)).kind == VALUE_UNDEFINED)
+		{
+			pfree(unconstify(char *, key.string));
+			skip_value(cursor);
+			return true;
+		}
 	}
-	item = read_value(cursor);
+	item = read_value(cursor, wanted);
 	if (container.kind == VALUE_DICT)
 		dict_put(container, key, item);
 	else
@@ -272,7 +342,7 @@ read_member(const char **cursor, Value container)
 }
 
 static Value
-read_container(const char **cursor, Value container, const char *closer)
+read_container(const char **cursor, Value container, const char *closer, Value wanted)
 {
 	runtime_check_stack();
 	if (accept_token(cursor, closer))
@@ -280,14 +350,14 @@ read_container(const char **cursor, Value container, const char *closer)
 	do
 	{
 		runtime_check_interrupts();
-		if (!read_member(cursor, container))
+		if (!read_member(cursor, container, wanted))
 			return UNDEFINED;
 	} while (accept_token(cursor, ","));
 	return accept_token(cursor, closer) ? container : UNDEFINED;
 }
 
 static Value
-read_value(const char **cursor)
+read_value(const char **cursor, Value wanted)
 {
 	static const struct
 	{
@@ -305,9 +375,9 @@ read_value(const char **cursor)
 	if (accept_token(cursor, "\""))
 		return read_string(cursor);
 	if (accept_token(cursor, "{"))
-		return read_container(cursor, value_dict(), "}");
+		return read_container(cursor, value_dict(), "}", wanted);
 	if (accept_token(cursor, "["))
-		return read_container(cursor, value_list(), "]");
+		return read_container(cursor, value_list(), "]", wanted);
 	for (Size i = 0; i < lengthof(constants); i++)
 		if (accept_token(cursor, constants[i].word))
 			return constants[i].value;
@@ -317,7 +387,13 @@ read_value(const char **cursor)
 Value
 value_from_json(const char *text)
 {
-	Value value = read_value(&text);
+	return value_from_part_of_json(text, NONE);
+}
+
+Value
+value_from_part_of_json(const char *text, Value wanted)
+{
+	Value value = read_value(&text, wanted);
 
 	return accept_token(&text, "") && *text == '\0' ? value : UNDEFINED;
 }

@@ -16,8 +16,15 @@ typedef struct JsonStyle
 } JsonStyle;
 
 extern char *value_to_json(Value value, JsonStyle style);
+extern void value_append_json(StringInfo out, Value value); /* in the default style */
 
 /* Undefined if the text is not JSON. */
 extern Value value_from_json(const char *text);
+
+/*
+ * Reads only the members whose keys the dict has; each of its values says likewise what is wanted
+ * of that member, and none stands for all.
+ */
+extern Value value_from_part_of_json(const char *text, Value wanted);
 
 #endif
