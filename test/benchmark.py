@@ -8,9 +8,10 @@ import statistics
 import sys
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from bench.memory import peak_memory
 from bench.reader import timed_reads
 from bench.suites import SUITES, UNCOMPARED_SCHEMAS, Suite, Workload
 from drivers.contents import fingerprints
@@ -24,7 +25,8 @@ ROW = "{:<44} {:<8} {:>10} {:>10} {:>8} {:>6}"
 class Measurement:
     seconds: float
     nodes: set[str]
-    contents: dict[str, str]
+    contents: dict[str, str] = field(default_factory=dict)
+    megabytes: dict[str, int] = field(default_factory=dict)
 
 
 def measure(engine: Engine, project: Path, workload: Workload) -> Measurement:
@@ -42,8 +44,22 @@ def measure(engine: Engine, project: Path, workload: Workload) -> Measurement:
     return Measurement(
         max(reads) if workload.reader else sum(outcome.seconds for outcome in outcomes),
         {result.unique_id for outcome in outcomes for result in outcome.results},
-        fingerprints(engine.database, UNCOMPARED_SCHEMAS),
     )
+
+
+def measure_to_compare(engine: Engine, project: Path, workload: Workload) -> Measurement:
+    measurement = measure(engine, project, workload)
+    if workload.answer and isinstance(engine, Dbt):
+        return Measurement(measurement.seconds, set(), workload.answer(engine.artifacts))
+    measurement.contents = fingerprints(engine.database, UNCOMPARED_SCHEMAS)
+    return measurement
+
+
+def measure_with_memory(engine: Engine, project: Path, workload: Workload) -> Measurement:
+    with peak_memory(engine.database) as megabytes:
+        measurement = measure(engine, project, workload)
+    measurement.megabytes = megabytes
+    return measurement
 
 
 def play(
@@ -68,7 +84,8 @@ def play(
             engine = Client(project, database, target, scratch)
         else:
             engine = Xform(project, database, target)
-        return [measure(engine, project, workload) for workload in workloads]
+        take = measure_with_memory if suite.alone else measure_to_compare
+        return [take(engine, project, workload) for workload in workloads]
 
 
 def differences(theirs: Measurement, ours: Measurement) -> Iterator[str]:
@@ -90,6 +107,9 @@ def report(
     peers = [name for name, played in rounds.items() if name != "xform" and step < len(played[0])]
     if not peers:
         print(ROW.format(title, "", "", f"{ours:.3f} s", "", ""), flush=True)
+    if megabytes := rounds["xform"][0][step].megabytes:
+        peaks = ", ".join(f"{role} {peak} MB" for role, peak in sorted(megabytes.items()))
+        print(f"    peak private memory: {peaks}", flush=True)
     for peer in peers:
         for their_round, our_round in zip(rounds[peer], rounds["xform"], strict=True):
             if different := list(differences(their_round[step], our_round[step])):
@@ -104,7 +124,7 @@ def run_suite(name: str, options: argparse.Namespace) -> None:
     with tempfile.TemporaryDirectory() as scratch, scratch_database("bench_sources") as sources:
         suite = SUITES[name](options.scale, Path(scratch))
         peers = ["dbt", "SQLMesh"] if suite.with_sqlmesh and options.sqlmesh else ["dbt"]
-        players = ["xform"] if options.xform_only else [*peers, "xform"]
+        players = ["xform"] if options.xform_only or suite.alone else [*peers, "xform"]
         rounds: dict[str, list[list[Measurement]]] = {player: [] for player in players}
 
         sources.run(f"{suite.setup};\nVACUUM ANALYZE")
@@ -137,7 +157,7 @@ def main() -> None:
     for name in options.suites or SUITES:
         run_suite(name, options)
     if not options.xform_only:
-        print("All built the same rows in every workload.")
+        print("All gave the same results in every workload.")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The two projects that are too large to keep as files."""
+"""The projects, and parts of projects, that are too large to keep as files."""
 
 from pathlib import Path
 
@@ -30,6 +30,30 @@ MODEL_PROPERTIES = """\
     columns:
       - name: id
         data_tests: [unique, not_null]
+"""
+
+UNIT_TEST = """\
+  - name: weighs_{place}
+    model: model_1_{place}
+    given:
+{given}
+    expect:
+      rows: [{{id: 1, label: one, amount: "3.00"}}, {{id: 2, label: two, amount: "6.00"}}]
+"""
+
+UNIT_TEST_INPUT = """\
+      - input: ref('model_0_{place}')
+        rows: [{{id: 1, label: one, amount: 2}}, {{id: 2, label: two, amount: 4}}]
+"""
+
+WATCHED_SOURCES = """\
+sources:
+  - name: watched
+    schema: raw
+    config:
+      loaded_at_field: "timestamptz '2026-01-01' + id * interval '1 hour'"
+      freshness: {error_after: {count: 36500, period: day}}
+    tables:
 """
 
 
@@ -66,6 +90,39 @@ def write_small_models(folder: Path, count: int) -> None:
         properties = (MODEL_PROPERTIES.format(name=name(layer, place)) for place in range(width))
         files[f"models/layer_{layer}/properties.yml"] = "models:\n" + "".join(properties)
     write_files(folder, files)
+
+
+def write_checks(folder: Path, model_count: int) -> None:
+    """For the small models: a unit test of each in the second layer, and sources to watch."""
+    width = max(model_count // LAYERS, 1)
+    tests = []
+    for place in range(width):
+        inputs = {place, (place * 7 + 1) % width}
+        given = "".join(UNIT_TEST_INPUT.format(place=parent) for parent in sorted(inputs))
+        tests.append(UNIT_TEST.format(place=place, given=given))
+    tables = (
+        f"      - {{name: table_{n}, identifier: feed_{n % SOURCE_TABLES}}}\n"
+        for n in range(model_count)
+    )
+    files = {
+        "models/unit_tests.yml": "unit_tests:\n" + "".join(tests),
+        "models/watched.yml": WATCHED_SOURCES + "".join(tables),
+    }
+    write_files(folder, files)
+
+
+def write_chain(folder: Path, length: int) -> None:
+    parent = "source('raw', 'counters')"
+    for link in range(length):
+        sql = f"select id, steps + 1 as steps from {{{{ {parent} }}}}\n"
+        write_files(folder, {f"models/chain/link_{link}.sql": sql})
+        parent = f"ref('link_{link}')"
+    properties = "".join(MODEL_PROPERTIES.format(name=f"link_{link}") for link in range(length))
+    write_files(folder, {"models/chain/properties.yml": "models:\n" + properties})
+
+
+def write_reports(folder: Path, count: int) -> None:
+    write_files(folder, {f"models/report_{n}.sql": f"{{{{ report({n}) }}}}" for n in range(count)})
 
 
 def write_seed(folder: Path, rows: int) -> None:

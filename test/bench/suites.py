@@ -6,14 +6,20 @@ from datetime import date, timedelta
 from functools import partial
 from math import ceil
 from pathlib import Path
+from shutil import copytree
 
-from bench.generated import SOURCE_TABLES, write_seed, write_small_models
+from bench import answers, generated
 
 HERE = Path(__file__).resolve().parent
 LARKSPUR = HERE.parents[1] / "docs/examples/larkspur"
 
 # The sources, and what SQLMesh keeps behind its views.
 UNCOMPARED_SCHEMAS = ("raw", "truth", "world", "sqlmesh", "sqlmesh__analytics")
+
+FEEDS = [f"raw.feed_{feed}" for feed in range(generated.SOURCE_TABLES)]
+FEED_ROWS = "SELECT id, 'Item ' || id AS label, id * 37 AS cents FROM generate_series(1, 100) id"
+CREATE_FEEDS = "CREATE SCHEMA raw;" + "".join(f"CREATE TABLE {f} AS {FEED_ROWS};" for f in FEEDS)
+CHANGE_FEEDS = "".join(f"UPDATE {feed} SET cents = cents + 1;" for feed in FEEDS)
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,7 @@ class Workload:
     changes: Sequence[str] = ("",)
     edit: str | None = None  # a file of the project to add a line to first
     reader: str | None = None  # a query to repeat meanwhile; its longest time is then the figure
+    answer: Callable[[Path], dict[str, str]] | None = None  # to compare, from the target folder
 
 
 @dataclass(frozen=True)
@@ -35,6 +42,7 @@ class Suite:
     workloads: list[Workload]
     through_client: bool = False
     with_sqlmesh: bool = False  # for the first workload
+    alone: bool = False  # no peers; peak memory is reported instead
 
 
 def script(path: Path, **variables: float) -> str:
@@ -43,16 +51,13 @@ def script(path: Path, **variables: float) -> str:
 
 
 def small_models(scale: float, scratch: Path) -> Suite:
-    write_small_models(scratch, ceil(1000 * scale))
-    feeds = [f"raw.feed_{feed}" for feed in range(SOURCE_TABLES)]
-    rows = "SELECT id, 'Item ' || id AS label, id * 37 AS cents FROM generate_series(1, 100) id"
-    change = "".join(f"UPDATE {feed} SET cents = cents + 1;" for feed in feeds)
+    generated.write_small_models(scratch, ceil(1000 * scale))
     return Suite(
         scratch,
-        "CREATE SCHEMA raw;" + "".join(f"CREATE TABLE {feed} AS {rows};" for feed in feeds),
+        CREATE_FEEDS,
         [
             Workload("first build", "build", 25),
-            Workload("every input changed", "build", 20, [change]),
+            Workload("every input changed", "build", 20, [CHANGE_FEEDS]),
             Workload("nothing changed", "build", 80),
         ],
         with_sqlmesh=True,
@@ -70,6 +75,56 @@ def editing(scale: float, scratch: Path) -> Suite:
         ),
     ]
     return Suite(scratch, small_models(scale, scratch).setup, workloads, through_client=True)
+
+
+def many_models(count: int, scale: float, scratch: Path) -> Suite:
+    generated.write_small_models(scratch, ceil(count * scale))
+    workloads = [
+        Workload("first build", "build"),
+        Workload("every input changed", "build", changes=[CHANGE_FEEDS]),
+        Workload("nothing changed", "build"),
+    ]
+    return Suite(scratch, CREATE_FEEDS, workloads, through_client=True, alone=True)
+
+
+def commands(scale: float, scratch: Path) -> Suite:
+    count = ceil(500 * scale)
+    generated.write_small_models(scratch, count)
+    generated.write_checks(scratch, count)
+    workloads = [
+        Workload("first parse", "parse", 25, answer=answers.parents),
+        Workload("ls", "ls --select +model_5_0+", 25),
+        Workload("compile", "compile", 25, answer=answers.compiled_models),
+        Workload("run", "run", 25),
+        Workload("unit tests", "test --select test_type:unit", 25),
+        Workload("source freshness", "source freshness", 25, answer=answers.freshness),
+        Workload("docs generate", "docs generate", 25, answer=answers.catalog),
+    ]
+    return Suite(scratch, CREATE_FEEDS, workloads, through_client=True)
+
+
+def macros(scale: float, scratch: Path) -> Suite:
+    copytree(HERE / "macros", scratch, dirs_exist_ok=True)
+    generated.write_reports(scratch, ceil(100 * scale))
+    workloads = [
+        Workload("compile", "compile", 25, answer=answers.compiled_models),
+        Workload("run", "run", 25),
+    ]
+    return Suite(scratch, CREATE_FEEDS, workloads, through_client=True)
+
+
+def shapes(scale: float, scratch: Path) -> Suite:
+    copytree(HERE / "shapes", scratch, dirs_exist_ok=True)
+    generated.write_chain(scratch, ceil(200 * scale))
+    return Suite(
+        scratch,
+        script(HERE / "shapes/setup.sql", rows=ceil(2_000_000 * scale)),
+        [
+            Workload("a deep chain", "build --select chain", 25),
+            Workload("wide rows", "build --select survey", 2),
+            Workload("text keys", "build --select visitors visits", 2),
+        ],
+    )
 
 
 def star(scale: float, _scratch: Path) -> Suite:
@@ -141,7 +196,7 @@ def partitions(days: int, goal: float | None, scale: float, _scratch: Path) -> S
 
 
 def seed(scale: float, scratch: Path) -> Suite:
-    write_seed(scratch, ceil(50_000 * scale))
+    generated.write_seed(scratch, ceil(50_000 * scale))
     return Suite(scratch, "", [Workload("first load", "seed", 100)])
 
 
@@ -170,6 +225,11 @@ def larkspur_history(scale: float, _scratch: Path) -> Suite:
 SUITES: dict[str, Callable[[float, Path], Suite]] = {
     "models": small_models,
     "editing": editing,
+    "models-1k": partial(many_models, 1000),
+    "models-10k": partial(many_models, 10_000),
+    "commands": commands,
+    "macros": macros,
+    "shapes": shapes,
     "star": star,
     "incremental": incremental,
     "snapshots": snapshots,

@@ -1,0 +1,2 @@
+name: macros
+profile: scratch

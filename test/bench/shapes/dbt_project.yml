@@ -1,0 +1,5 @@
+name: shapes
+profile: scratch
+models:
+  shapes:
+    +materialized: table

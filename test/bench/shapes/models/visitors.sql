@@ -1,0 +1,1 @@
+select visitor_key, lower(email) as email from {{ source('raw', 'visitors') }}

@@ -1,0 +1,1 @@
+select visit_key, visitor_key, path from {{ source('raw', 'visits') }}
