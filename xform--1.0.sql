@@ -275,6 +275,17 @@ CREATE TABLE xform.stored_changes (
 ALTER TABLE xform.stored_changes REPLICA IDENTITY FULL;
 COMMENT ON TABLE xform.stored_changes IS 'private; see xform.captured_changes';
 
+-- The default compression would take most of the time of loading a large seed.
+DO $$
+BEGIN
+    ALTER TABLE xform.stored_files ALTER content SET COMPRESSION lz4;
+    ALTER TABLE xform.stored_contents ALTER content SET COMPRESSION lz4;
+    ALTER TABLE xform.stored_results ALTER compiled_sql SET COMPRESSION lz4;
+EXCEPTION WHEN feature_not_supported THEN
+    NULL;
+END
+$$;
+
 
 -- 2. Projects, files and targets
 

@@ -4,31 +4,13 @@
  */
 #include "postgres.h"
 
+#include "base/memory.h"
 #include "base/problem.h"
+#include "common/bytes.h"
 
 /* Runaway recursion would otherwise list hundreds. */
 #define MAX_STACK_LINES 12
 #define MAX_PROBLEMS_SHOWN 100
-
-char *
-problem_format(const char *format, va_list args)
-{
-	StringInfoData text;
-
-	initStringInfo(&text);
-	for (;;)
-	{
-		va_list attempt;
-		int needed;
-
-		va_copy(attempt, args);
-		needed = appendStringInfoVA(&text, format, attempt);
-		va_end(attempt);
-		if (needed == 0)
-			return text.data;
-		enlargeStringInfo(&text, needed);
-	}
-}
 
 /* The lines of an error's context, innermost first, without repeats. */
 static List *
@@ -156,6 +138,10 @@ problems_catch(Problems *problems, void (*work)(void *), void *arg)
 		succeeded = false;
 	}
 	PG_END_TRY();
+
+	/* The next step would fail too, and not say where the memory went. */
+	if (!succeeded && memory_would_overflow(memory, 0, 0))
+		problems_raise(problems);
 	return succeeded;
 }
 
@@ -169,7 +155,7 @@ problems_add(Problems *problems, Place place, int sqlerrcode, const char *hint, 
 	initStringInfo(&message);
 	append_place(&message, place);
 	va_start(args, format);
-	appendStringInfoString(&message, problem_format(format, args));
+	appendStringInfoString(&message, bytes_format(format, args));
 	va_end(args);
 	if (hint)
 		appendStringInfo(&message, "\n%s", hint);

@@ -6,14 +6,15 @@
 #define XFORM_PROBLEM_H
 
 #include "common/runtime.h"
+
+#include "common/bytes.h"
 #include "nodes/pg_list.h"
 
 /* How a PlaceFrame appears in an error's context. */
 #define PLACE_PREFIX "at "
 #define MACRO_INFIX ", in macro "
 
-/* psprintf() for a va_list. */
-extern char *problem_format(const char *format, va_list args) pg_attribute_printf(1, 0);
+#define problem_format bytes_format
 
 /* Cites the error's innermost place in a project's file, or else the fallback, if it has a path. */
 extern char *problem_describe(const ErrorData *error, Place fallback);

@@ -17,7 +17,7 @@
 
 #define CACHE_SLOTS 128
 
-/* For the attempt at one position of the subject, during which a cancel has to wait. */
+/* For the attempt at one position of the subject. */
 #define MATCH_LIMIT 10000000
 #define HEAP_LIMIT_KB (128 * 1024)
 
@@ -56,7 +56,7 @@ check_allocated(void *pointer)
 	return pointer;
 }
 
-/* Called at each position of the subject.  The caller deals with the interrupt, and tries again. */
+/* Called at each step of a match.  The caller deals with the interrupt, and tries again. */
 static int
 stop_for_interrupt(pcre2_callout_block *block, void *arg)
 {
@@ -88,6 +88,15 @@ compile_options(int flags)
 	       (flags & REGEX_VERBOSE ? PCRE2_EXTENDED : 0);
 }
 
+static pcre2_code *
+compile_code(const Program *program, const char *source, uint32 options, int *error)
+{
+	PCRE2_SIZE error_offset;
+
+	return pcre2_compile((PCRE2_SPTR) source, PCRE2_ZERO_TERMINATED, options, error, &error_offset,
+	                     check_allocated(pcre2_compile_context_create(program->allocator)));
+}
+
 /* The program's context is a child of the current one, so that an error here leaks nothing. */
 static Program *
 compile_program(Value pattern, int given_flags)
@@ -99,7 +108,6 @@ compile_program(Value pattern, int given_flags)
 	    AllocSetContextCreate(CurrentMemoryContext, "xform regex", ALLOCSET_SMALL_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(memory);
 	Program *program = palloc0(sizeof(Program));
-	PCRE2_SIZE error_offset;
 	uint32 group_count;
 	int error;
 
@@ -110,9 +118,11 @@ compile_program(Value pattern, int given_flags)
 	MemoryContextSwitchTo(caller);
 
 	program->allocator = check_allocated(pcre2_general_context_create(allocate, release, memory));
-	program->code =
-	    pcre2_compile((PCRE2_SPTR) source, PCRE2_ZERO_TERMINATED, options, &error, &error_offset,
-	                  check_allocated(pcre2_compile_context_create(program->allocator)));
+	program->code = compile_code(program, source, options | PCRE2_AUTO_CALLOUT, &error);
+
+	/* With no room for a callout at each step, it has the one at each position of the subject. */
+	if (program->code == NULL && error == PCRE2_ERROR_PATTERN_TOO_LARGE)
+		program->code = compile_code(program, source, options, &error);
 	if (program->code == NULL)
 		runtime_raise(FAULT_SYNTAX, "invalid regular expression %s: %s", value_to_repr(pattern),
 		              error_text(error));

@@ -8,8 +8,10 @@
 #include "pgtime.h"
 #include "utils/memutils.h"
 
+#include "base/memory.h"
 #include "base/problem.h"
 #include "base/settings.h"
+#include "common/bytes.h"
 
 static const int fault_sqlstates[] = {
     [FAULT_SYNTAX] = ERRCODE_SYNTAX_ERROR,
@@ -36,7 +38,7 @@ runtime_raise(Fault fault, const char *format, ...)
 	char *message;
 
 	va_start(args, format);
-	message = problem_format(format, args);
+	message = bytes_format(format, args);
 	va_end(args);
 	raise_fault(fault, message, NULL);
 }
@@ -48,7 +50,7 @@ runtime_raise_with_hint(Fault fault, const char *hint, const char *format, ...)
 	char *message;
 
 	va_start(args, format);
-	message = problem_format(format, args);
+	message = bytes_format(format, args);
 	va_end(args);
 	raise_fault(fault, message, hint);
 }
@@ -56,14 +58,12 @@ runtime_raise_with_hint(Fault fault, const char *hint, const char *format, ...)
 void
 runtime_check_allocation(Size count, Size item_size)
 {
-	Size limit = (Size) setting_template_memory_limit * 1024;
-	Size used = CurrentMemoryContext->mem_allocated;
-
-	if (used > limit || (item_size > 0 && count > (limit - used) / item_size))
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-		        errmsg("template needs more than %d MB of memory",
-		               setting_template_memory_limit / 1024),
-		        errhint("The limit is the setting xform.template_memory_limit."));
+	if (memory_would_overflow(CurrentMemoryContext, count, item_size))
+		ereport(
+		    ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+		    errmsg("more than %d MB of memory is needed", setting_template_memory_limit / 1024),
+		    errhint(
+		        "The setting xform.template_memory_limit bounds the rendering of each node, and the parsed project."));
 }
 
 void
@@ -160,7 +160,7 @@ runtime_warn(const char *format, ...)
 	while (frame && frame->place.path == NULL)
 		frame = find_frame(frame->callback.previous);
 	va_start(args, format);
-	warning.message = problem_format(format, args);
+	warning.message = bytes_format(format, args);
 	va_end(args);
 	ereport(WARNING,
 	        errmsg_internal("%s", problem_describe(&warning, frame ? frame->place : (Place){0})));

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "base/memory.h"
 #include "catalog/access.h"
 #include "catalog/files.h"
 
@@ -122,9 +123,11 @@ files_keep_only(const Project *project, const List *paths)
 		files_delete(project, dict_get_string(*row, "path"));
 }
 
-static List *
-files_from_rows(Value rows)
+List *
+files_query(const char *sql, Value key, Value *first_row)
 {
+	MemoryContext memory = MemoryContextSwitchTo(memory_create_for_files());
+	Value rows = catalog_query(sql, key);
 	List *files = NIL;
 
 	list_each(row, rows)
@@ -135,27 +138,34 @@ files_from_rows(Value rows)
 		file->content = dict_get_string(*row, "content");
 		files = lappend(files, file);
 	}
+	MemoryContextSwitchTo(memory);
+	if (first_row)
+		*first_row = catalog_first(rows);
 	return files;
 }
 
 List *
 files_read(const char *project)
 {
-	return files_from_rows(catalog_query(read_sql, value_string(project)));
+	return files_query(read_sql, value_string(project), NULL);
 }
 
 List *
 files_read_and_keep(const char *project, const char **code_hash)
 {
-	Value rows = catalog_query(read_and_keep_sql, value_string(project));
+	Value row;
+	List *files = files_query(read_and_keep_sql, value_string(project), &row);
 
-	*code_hash = dict_get_string(catalog_first(rows), "code_hash");
-	return files_from_rows(rows);
+	*code_hash = dict_get_string(row, "code_hash");
+	return files;
 }
 
 const char *
 files_read_of_run(int64 run_id, const char *path)
 {
-	return dict_get_string(catalog_row(read_of_run_sql, value_int(run_id), value_string(path)),
-	                       "content");
+	MemoryContext memory = MemoryContextSwitchTo(memory_create_for_files());
+	Value row = catalog_row(read_of_run_sql, value_int(run_id), value_string(path));
+
+	MemoryContextSwitchTo(memory);
+	return dict_get_string(row, "content");
 }

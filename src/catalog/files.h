@@ -8,6 +8,7 @@
 #include "catalog/project.h"
 #include "common/project_file.h"
 #include "nodes/pg_list.h"
+#include "value/value.h"
 
 /* Adds or replaces a file.  False, after a notice, if it is one that is never stored. */
 extern bool files_put(const Project *project, const ProjectFile *file);
@@ -26,5 +27,8 @@ extern List *files_read_and_keep(const char *project, const char **code_hash);
 
 /* One file as a run found it, or NULL. */
 extern const char *files_read_of_run(int64 run_id, const char *path);
+
+/* The files that a statement with one parameter selects, and its first row if that is wanted. */
+extern List *files_query(const char *sql, Value key, Value *first_row);
 
 #endif

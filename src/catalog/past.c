@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "catalog/access.h"
+#include "catalog/files.h"
 #include "catalog/past.h"
 #include "catalog/target.h"
 #include "common/project_file.h"
@@ -87,17 +88,7 @@ past_results(int64 run_id)
 List *
 past_files(int64 run_id)
 {
-	Value rows = catalog_query(files_sql, value_int(run_id));
-	List *files = NIL;
-
-	list_each(row, rows)
-	{
-		ProjectFile *file = palloc(sizeof(ProjectFile));
-
-		*file = (ProjectFile){dict_get_string(*row, "path"), dict_get_string(*row, "content")};
-		files = lappend(files, file);
-	}
-	return files;
+	return files_query(files_sql, value_int(run_id), NULL);
 }
 
 Value

@@ -8,6 +8,7 @@
 
 #include "cli/console.h"
 #include "cli/environment.h"
+#include "common/bytes.h"
 #include "value/text.h"
 
 Console console = {.error_code = EXIT_NOT_COMPLETED};
@@ -55,27 +56,8 @@ console_say(const char *format, ...)
 
 	va_start(args, format);
 	if (!console.quiet)
-		write_line(progress_stream(), console_format(format, args));
+		write_line(progress_stream(), bytes_format(format, args));
 	va_end(args);
-}
-
-char *
-console_format(const char *format, va_list args)
-{
-	StringInfoData text;
-	int needed = 0;
-
-	initStringInfo(&text);
-	do
-	{
-		va_list copy;
-
-		enlargeStringInfo(&text, needed);
-		va_copy(copy, args);
-		needed = appendStringInfoVA(&text, format, copy);
-		va_end(copy);
-	} while (needed > 0);
-	return text.data;
 }
 
 void

@@ -47,8 +47,6 @@ extern void console_warn(const char *message, const char *detail, const char *hi
 extern void console_error(const char *message, const char *detail, const char *hint);
 extern NO_RETURN void console_fail(const char *message, const char *detail, const char *hint);
 
-extern char *console_format(const char *format, va_list args) pg_attribute_printf(1, 0);
-
 /* For a line of progress. */
 extern const char *console_paint(Colour colour, const char *text);
 extern const char *console_paint_status(const char *line); /* "3 of 9 model a: success" */

@@ -13,6 +13,7 @@
 #include "cli/disk.h"
 #include "cli/package.h"
 #include "cli/settings.h"
+#include "common/bytes.h"
 #include "common/string.h"
 #include "common/suggest.h"
 #include "value/json.h"
@@ -128,6 +129,14 @@ require(Package *package, Value entry)
 	return is_news;
 }
 
+static Place
+place_of_entry(Value entries, int index, const char *path)
+{
+	return index < list_count(entries) && entries.list->lines != NULL
+	           ? (Place){path, entries.list->lines[index]}
+	           : (Place){0};
+}
+
 /* Breadth first, as dbt does.  The first entries are in the file at the path, and errors cite it.
  */
 static void
@@ -138,13 +147,11 @@ resolve(Resolver *resolver, Value entries, const char *path, bool follows_depend
 	for (int i = 0; i < list_count(queue); i++)
 	{
 		Value written = list_items(queue)[i];
-		bool has_line = i < list_count(entries) && entries.list->lines != NULL;
 		PlaceFrame frame;
 		Package *package;
 		Value entry;
 
-		place_push(&frame, (Place){has_line ? path : NULL, has_line ? entries.list->lines[i] : 0},
-		           NULL);
+		place_push(&frame, place_of_entry(entries, i, path), NULL);
 		entry = settings_render(written, frame.place);
 		check_keys(entry, source_of(entry));
 		package = package_of(resolver, written, entry);
@@ -177,19 +184,27 @@ static const char *
 hash_entries(Value entries, const char *path)
 {
 	Value lines = value_list();
+	Value text;
 
 	list_each(written, entries)
 	{
-		Value entry = settings_render(*written, (Place){path});
-		Value fields = value_from_json(source_of(entry)->defaults);
+		PlaceFrame frame;
+		Value entry;
+		Value fields;
 
+		place_push(&frame, place_of_entry(entries, (int) (written - list_items(entries)), path),
+		           NULL);
+		entry = settings_render(*written, frame.place);
+		fields = value_from_json(source_of(entry)->defaults);
+		place_pop(&frame);
 		dict_update(fields, entry);
 		dict_set(fields, "unrendered", *written);
 		list_push(lines, value_string(value_to_json(
 		                     fields, (JsonStyle){.sort_keys = true, .ascii_only = true})));
 	}
 	list_sort_by(lines, UNDEFINED, false);
-	return disk_hash(PG_SHA1, string_join(value_string("\n"), lines));
+	text = string_join(value_string("\n"), lines);
+	return bytes_hash(PG_SHA1, text.string, text.length);
 }
 
 /* dbt indents the list, as libyaml will not. */

@@ -13,8 +13,6 @@
 
 #include "cli/disk.h"
 #include "common/project_file.h"
-#include "common/sha1.h"
-#include "common/sha2.h"
 #include "value/text.h"
 
 #define OPEN_FOLDERS 16
@@ -52,11 +50,27 @@ disk_is_folder(const char *path)
 }
 
 char *
+disk_find(const char *folder, const char *name)
+{
+	char *path = disk_path(folder, name);
+	const char *stem = pnstrdup(name, strcspn(name, "."));
+	Value names;
+
+	if (disk_is_file(path) || !project_file_is_yaml(name, stem) || access(folder, R_OK) != 0)
+		return path;
+	names = disk_list(folder);
+	list_each(other, names)
+		if (project_file_is_yaml(other->string, stem))
+			return disk_path(folder, other->string);
+	return path;
+}
+
+char *
 disk_find_upwards(const char *name)
 {
 	char *folder = make_absolute_path(".");
 
-	for (; folder != NULL && !disk_is_file(disk_path(folder, name)); get_parent_directory(folder))
+	for (; folder != NULL && !disk_is_file(disk_find(folder, name)); get_parent_directory(folder))
 		if (strcmp(folder, "/") == 0)
 			return NULL;
 	return folder;
@@ -165,28 +179,6 @@ disk_remove(const char *path)
 {
 	if (nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) != 0 && errno != ENOENT)
 		raise_failure("remove", path);
-}
-
-char *
-disk_hash(pg_cryptohash_type algorithm, Value content)
-{
-	static const char digits[] = "0123456789abcdef";
-	Size length = algorithm == PG_SHA1 ? SHA1_DIGEST_LENGTH : PG_SHA256_DIGEST_LENGTH;
-	pg_cryptohash_ctx *context = pg_cryptohash_create(algorithm);
-	uint8 digest[PG_SHA256_DIGEST_LENGTH];
-	char *text = palloc0(2 * length + 1);
-
-	if (pg_cryptohash_init(context) < 0 ||
-	    pg_cryptohash_update(context, (const uint8 *) content.string, content.length) < 0 ||
-	    pg_cryptohash_final(context, digest, length) < 0)
-		runtime_raise(FAULT_VALUE, "could not compute a hash: %s", pg_cryptohash_error(context));
-	pg_cryptohash_free(context);
-	for (Size i = 0; i < length; i++)
-	{
-		text[2 * i] = digits[digest[i] >> 4];
-		text[2 * i + 1] = digits[digest[i] & 0xF];
-	}
-	return text;
 }
 
 bool

@@ -5,7 +5,6 @@
 #ifndef XFORM_DISK_H
 #define XFORM_DISK_H
 
-#include "common/cryptohash.h"
 #include "value/value.h"
 
 /* The path, if it is absolute; else its place in the folder. */
@@ -13,6 +12,9 @@ extern char *disk_path(const char *folder, const char *path);
 
 extern bool disk_is_file(const char *path);
 extern bool disk_is_folder(const char *path);
+
+/* The path of that file in the folder; for a YAML file, in the spelling that it has there. */
+extern char *disk_find(const char *folder, const char *name);
 
 /* The current folder or the nearest above it that holds this file, or NULL. */
 extern char *disk_find_upwards(const char *name);
@@ -32,9 +34,6 @@ extern void disk_move(const char *from, const char *to);
 
 /* Removes whatever is there, and follows no link. */
 extern void disk_remove(const char *path);
-
-/* In hexadecimal; the algorithm is PG_SHA1 or PG_SHA256. */
-extern char *disk_hash(pg_cryptohash_type algorithm, Value content);
 
 /* Runs git in the folder, with no shell, and collects all that it prints.  False if it fails. */
 #define git_run(output, folder, ...)                                                               \

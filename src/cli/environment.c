@@ -7,6 +7,7 @@
 #include "cli/console.h"
 #include "cli/disk.h"
 #include "cli/environment.h"
+#include "common/project_file.h"
 #include "common/string.h"
 #include "value/text.h"
 
@@ -113,12 +114,23 @@ read_assignment(const char **cursor)
 	return value != NULL && setenv(name, expand(value), false) == 0;
 }
 
+/* With every line end made a newline. */
+static const char *
+read_lines(const char *path)
+{
+	Value text = disk_read(path);
+
+	project_file_check_content(path, text.string, text.length);
+	text = string_replace(text, value_string("\r\n"), value_string("\n"), -1);
+	return string_replace(text, value_string("\r"), value_string("\n"), -1).string;
+}
+
 void
 environment_load_file(void)
 {
 	const char *folder = disk_find_upwards(".env");
 	const char *path = folder != NULL ? disk_path(folder, ".env") : NULL;
-	const char *start = path != NULL ? disk_read(path).string : "";
+	const char *start = path != NULL ? read_lines(path) : "";
 	const char *cursor = start;
 	Value unread = value_list();
 
@@ -221,12 +233,13 @@ is_mentioned(const char *name, Value files, const char *vars)
 
 	dict_each(file, files)
 	{
+		const char *path = string_lower(file->key).string;
 		const char *text = file->value.string;
 
-		if (pg_str_endswith(file->key.string, ".sql") &&
-		    (strstr(text, single) || strstr(text, twin)))
+		if (pg_str_endswith(path, ".sql") && (strstr(text, single) || strstr(text, twin)))
 			return true;
-		if (pg_str_endswith(file->key.string, ".yml") && has_word(text, name))
+		if ((pg_str_endswith(path, ".yml") || pg_str_endswith(path, ".yaml")) &&
+		    has_word(text, name))
 			return true;
 	}
 	return vars != NULL && has_word(vars, name);

@@ -62,7 +62,7 @@ package_name_is_valid(const char *name)
 Folder
 folder_open(const char *root)
 {
-	const char *path = disk_path(root, PROJECT_SETTINGS);
+	const char *path = disk_find(root, PROJECT_SETTINGS);
 
 	return (Folder){root, path, settings_read(path)};
 }
@@ -74,10 +74,11 @@ folder_find(const CommandLine *line, bool required)
 
 	settings_use_vars(line->options->vars);
 	if (root == NULL)
-		root = disk_is_file(PROJECT_SETTINGS) ? "." : disk_find_upwards(PROJECT_SETTINGS);
+		root = disk_is_file(disk_find(".", PROJECT_SETTINGS)) ? "."
+		                                                      : disk_find_upwards(PROJECT_SETTINGS);
 	if (root == NULL)
 		root = ".";
-	if (required && !disk_is_file(disk_path(root, PROJECT_SETTINGS)))
+	if (required && !disk_is_file(disk_find(root, PROJECT_SETTINGS)))
 		runtime_raise_with_hint(
 		    FAULT_UNDEFINED,
 		    "Go to the project's folder, or give --project-dir; \"xform init\" starts a project.",
@@ -111,11 +112,11 @@ folder_packages(const Folder *folder, const char **path)
 {
 	Value packages;
 
-	*path = disk_path(folder->root, "dependencies.yml");
+	*path = disk_find(folder->root, "dependencies.yml");
 	packages = dict_get(settings_read(*path), "packages");
 	if (packages.kind != VALUE_UNDEFINED)
 		return packages;
-	*path = disk_path(folder->root, "packages.yml");
+	*path = disk_find(folder->root, "packages.yml");
 	return dict_get(settings_read(*path), "packages");
 }
 
@@ -191,7 +192,7 @@ add_package(Value files, const Folder *package, const char *prefix)
 	Value paths = source_paths(package);
 
 	for (Size i = 0; i < lengthof(top_files); i++)
-		add_file(files, disk_path(package->root, top_files[i]), disk_path(prefix, top_files[i]));
+		add_file(files, disk_find(package->root, top_files[i]), disk_path(prefix, top_files[i]));
 	list_each(path, paths)
 		if (is_inside(path->string))
 			add_tree(files, disk_path(package->root, path->string), disk_path(prefix, path->string),
@@ -204,7 +205,7 @@ add_package_at(Value files, const Folder *project, const char *path)
 	const char *root = disk_path(project->root, path);
 	Folder package;
 
-	if (!is_inside(path) || !disk_is_file(disk_path(root, PROJECT_SETTINGS)))
+	if (!is_inside(path) || !disk_is_file(disk_find(root, PROJECT_SETTINGS)))
 		return;
 	package = folder_open(root);
 	add_package(files, &package, path);
@@ -255,7 +256,7 @@ folder_check_removable(const Folder *folder, const char *path, bool may_be_outsi
 	const char *doomed = real_location(folder, path);
 	Value kept = source_paths(folder);
 
-	list_push(kept, value_string(PROJECT_SETTINGS));
+	list_push(kept, value_string(disk_find(root, PROJECT_SETTINGS)));
 	list_each(source, kept)
 	{
 		const char *location = real_location(folder, source->string);

@@ -41,9 +41,9 @@ profile_folder(const CommandLine *line, const Folder *folder)
 
 	if (line->profiles_dir != NULL)
 		return line->profiles_dir;
-	if (disk_is_file(PROFILES_FILE))
+	if (disk_is_file(disk_find(".", PROFILES_FILE)))
 		return ".";
-	if (disk_is_file(disk_path(folder->root, PROFILES_FILE)) || !get_home_path(home))
+	if (disk_is_file(disk_find(folder->root, PROFILES_FILE)) || !get_home_path(home))
 		return folder->root;
 	return disk_path(home, ".dbt");
 }
@@ -57,6 +57,8 @@ choose(Value choices, const char *noun, const char *name, const char *path)
 		return dict_get(choices, name);
 	dict_each(choice, choices)
 		suggestion_offer(&suggestion, value_to_cstring(choice->key));
+	if (dict_count(choices) == 0)
+		runtime_raise(FAULT_UNDEFINED, "%s has no %s \"%s\", nor any other", path, noun, name);
 	runtime_raise_with_hint(FAULT_UNDEFINED,
 	                        suggestion.closest
 	                            ? suggestion_hint(&suggestion)
@@ -145,7 +147,7 @@ read_file(Profile *profile, const CommandLine *line, const char *path)
 Profile
 profile_read(const CommandLine *line, const Folder *folder)
 {
-	const char *path = disk_path(profile_folder(line, folder), PROFILES_FILE);
+	const char *path = disk_find(profile_folder(line, folder), PROFILES_FILE);
 	Profile profile = {
 	    .name = line->profile != NULL ? line->profile : folder_setting(folder, "profile", NULL),
 	    .target = line->options->target != NULL ? line->options->target : DEFAULT_TARGET,

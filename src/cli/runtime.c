@@ -7,6 +7,7 @@
 #include <time.h>
 
 #include "cli/console.h"
+#include "common/bytes.h"
 
 #define MAX_STACK_BYTES (1024L * 1024)
 #define MAX_ALLOCATION_BYTES (1024L * 1024 * 1024)
@@ -37,7 +38,7 @@ runtime_raise(Fault fault, const char *format, ...)
 	char *message;
 
 	va_start(args, format);
-	message = console_format(format, args);
+	message = bytes_format(format, args);
 	va_end(args);
 	fail(fault, message, NULL);
 }
@@ -49,7 +50,7 @@ runtime_raise_with_hint(Fault fault, const char *hint, const char *format, ...)
 	char *message;
 
 	va_start(args, format);
-	message = console_format(format, args);
+	message = bytes_format(format, args);
 	va_end(args);
 	fail(fault, message, hint);
 }
@@ -60,7 +61,7 @@ runtime_warn(const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	console_warn(with_place(console_format(format, args)), NULL, NULL);
+	console_warn(with_place(bytes_format(format, args)), NULL, NULL);
 	va_end(args);
 }
 

@@ -14,6 +14,7 @@
 #include "cli/disk.h"
 #include "cli/http.h"
 #include "cli/server.h"
+#include "common/bytes.h"
 #include "value/json.h"
 #include "value/text.h"
 
@@ -61,13 +62,14 @@ default_state_file(const Watcher *watcher, const char *identity)
 {
 	const char *folder = getenv("XDG_STATE_HOME");
 	char home[MAXPGPATH] = ".";
-	Value key = value_tuple(3, (Value[]){value_string(identity), value_string(watcher->project),
-	                                     value_string(watcher->webhook)});
+	Value key = value_to_string(
+	    value_tuple(3, (Value[]){value_string(identity), value_string(watcher->project),
+	                             value_string(watcher->webhook)}));
 
 	get_home_path(home);
 	return psprintf("%s/xform/watch-%.16s.json",
 	                folder != NULL && *folder != '\0' ? folder : disk_path(home, ".local/state"),
-	                disk_hash(PG_SHA256, value_to_string(key)));
+	                bytes_hash(PG_SHA256, key.string, key.length));
 }
 
 static void

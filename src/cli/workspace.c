@@ -12,6 +12,7 @@
 #include "cli/server.h"
 #include "cli/settings.h"
 #include "cli/workspace.h"
+#include "common/bytes.h"
 #include "common/project_file.h"
 #include "value/json.h"
 #include "value/yaml.h"
@@ -101,8 +102,9 @@ files_send(const char *project, Value files)
 
 	initStringInfo(&rows);
 	dict_each(file, files)
-		if (!value_equals(value_get_item(hashes, file->key),
-		                  value_string(disk_hash(PG_SHA256, file->value))))
+		if (!value_equals(
+		        value_get_item(hashes, file->key),
+		        value_string(bytes_hash(PG_SHA256, file->value.string, file->value.length))))
 		{
 			files_append_row(&rows, file);
 			changed++;

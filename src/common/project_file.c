@@ -61,13 +61,22 @@ project_file_normalize_path(const char *path)
 }
 
 bool
+project_file_is_yaml(const char *name, const char *stem)
+{
+	static const char *const suffixes[] = {".yml", ".yaml", NULL};
+
+	return pg_strncasecmp(name, stem, strlen(stem)) == 0 &&
+	       is_listed(suffixes, name + strlen(stem));
+}
+
+bool
 project_file_holds_credentials(const ProjectFile *file)
 {
 	const char *name = base_name(file->path);
 
 	if (strcmp(name, ".env") == 0 || strncmp(name, ".env.", strlen(".env.")) == 0)
 		return true;
-	if (pg_strcasecmp(name, "profiles.yml") != 0 && pg_strcasecmp(name, "profiles.yaml") != 0)
+	if (!project_file_is_yaml(name, "profiles"))
 		return false;
 
 	/* Further down, it may be the property file of a model named "profiles". */

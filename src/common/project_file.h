@@ -28,4 +28,7 @@ extern void project_file_check_size(const char *path, size_t length);
 /* Raises, citing the line, unless the bytes are UTF-8 text within the size limit. */
 extern void project_file_check_content(const char *path, const char *content, size_t length);
 
+/* Whether the name is STEM.yml or STEM.yaml, in any letter case. */
+extern bool project_file_is_yaml(const char *name, const char *stem);
+
 #endif

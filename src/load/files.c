@@ -86,16 +86,6 @@ clean_text(const char *content)
 	return clean;
 }
 
-bool
-files_name_is_yaml(const char *name, const char *stem)
-{
-	size_t length = strlen(name);
-
-	return pg_strncasecmp(name, stem, strlen(stem)) == 0 &&
-	       take_suffix(name, &length, file_rules[FILE_PROPERTIES].suffixes) != NULL &&
-	       length == strlen(stem);
-}
-
 /* Of several spellings, dbt's own wins, as it is the last in order. */
 ProjectFile
 files_find_yaml(const List *files, const char *folder, const char *stem)
@@ -109,7 +99,7 @@ files_find_yaml(const List *files, const char *folder, const char *stem)
 		const ProjectFile *file = lfirst(cell);
 		const char *name = after_prefix(file->path, folder);
 
-		if (name != NULL && files_name_is_yaml(name, stem))
+		if (name != NULL && project_file_is_yaml(name, stem))
 			found = (ProjectFile){file->path, clean_text(file->content)};
 	}
 	return found;

@@ -8,9 +8,6 @@
 #include "common/project_file.h"
 #include "load/load.h"
 
-/* Whether a file's name is this stem and a YAML suffix, in any case. */
-extern bool files_name_is_yaml(const char *name, const char *stem);
-
 /* The file of that name in the folder, without BOM and CR.  If there is none, it has no path. */
 extern ProjectFile files_find_yaml(const List *files, const char *folder, const char *stem);
 

@@ -100,7 +100,7 @@ add_installed_packages(Loading *loading)
 		if (!loader_is_installed(loading->loader, (Place){path}))
 			continue;
 		slash = strchr(path + strlen(install_path), '/');
-		if (slash == NULL || !files_name_is_yaml(slash + 1, SETTINGS_STEM))
+		if (slash == NULL || !project_file_is_yaml(slash + 1, SETTINGS_STEM))
 			continue;
 		loaded = read_package(loading, pnstrdup(path, slash + 1 - path));
 		if (loaded != NULL)
@@ -288,7 +288,7 @@ check_not_nested(const Loading *loading, const LoadedPackage *root)
 		Place place = {((const ProjectFile *) lfirst(cell))->path, 1};
 		const char *slash = strrchr(place.path, '/');
 
-		if (slash != NULL && files_name_is_yaml(slash + 1, SETTINGS_STEM) &&
+		if (slash != NULL && project_file_is_yaml(slash + 1, SETTINGS_STEM) &&
 		    !loader_is_installed(loading->loader, place))
 		{
 			problems_add(loading->loader->problems, place, ERRCODE_UNDEFINED_FILE,

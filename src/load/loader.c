@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "common/bytes.h"
 #include "load/entry.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
@@ -57,7 +58,7 @@ loader_warn(Loader *loader, const char *event, Place place, const char *format, 
 	va_list args;
 
 	va_start(args, format);
-	warning.message = problem_format(format, args);
+	warning.message = bytes_format(format, args);
 	va_end(args);
 	problems_catch(loader->problems, emit_warning, &warning);
 	pfree(warning.message);

@@ -19,6 +19,7 @@
 #include "utils/memutils.h"
 
 #include "base/compat.h"
+#include "base/memory.h"
 #include "base/transaction.h"
 #include "run/link.h"
 
@@ -193,12 +194,13 @@ link_send(Link *link, const char *bytes, size_t length)
 void
 link_send_value(Link *link, Value message)
 {
+	MemoryContext memory = MemoryContextSwitchTo(memory_create_for_files());
 	StringInfoData packed;
 
 	initStringInfo(&packed);
 	value_pack(&packed, message);
 	link_send(link, packed.data, packed.len);
-	pfree(packed.data);
+	MemoryContextDelete(MemoryContextSwitchTo(memory));
 }
 
 static ErrorData *

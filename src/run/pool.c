@@ -12,6 +12,7 @@
 #include "utils/memutils.h"
 
 #include "base/board.h"
+#include "base/memory.h"
 #include "base/problem.h"
 #include "context/graph_news.h"
 #include "run/link.h"
@@ -93,7 +94,7 @@ xform_worker_main(Datum arg)
 	link_reply(NONE);
 	common = read_briefing(link_await());
 
-	task_memory = AllocSetContextCreate(TopMemoryContext, "xform task", ALLOCSET_DEFAULT_SIZES);
+	task_memory = memory_create_for_files();
 	MemoryContextSwitchTo(task_memory);
 	for (;;)
 	{

@@ -17,6 +17,7 @@
 #include "value/yaml_scalar.h"
 
 #define MAX_DEPTH 200
+#define MAX_TAG_DIRECTIVES 1000
 
 /* A few lines of aliases can stand for billions of nodes, so what they add is bounded. */
 #define MAX_ALIASED_MEGABYTES 64
@@ -35,7 +36,7 @@ typedef struct YamlReader
 	yaml_parser_t parser;
 	yaml_event_t event;
 	const char *text;
-	const char *path;
+	PlaceFrame frame;
 	Value anchors; /* name -> (value, weight) */
 	int64 weight;  /* about the bytes that the values so far take */
 	int64 aliased; /* the part of the weight that aliases added */
@@ -142,10 +143,13 @@ static bool
 advance(YamlReader *reader)
 {
 	yaml_event_delete(&reader->event);
-	if (yaml_parser_parse(&reader->parser, &reader->event))
-		return true;
-	fail_syntax(reader);
-	return false;
+	if (!yaml_parser_parse(&reader->parser, &reader->event))
+	{
+		fail_syntax(reader);
+		return false;
+	}
+	reader->frame.place.line = event_line(reader);
+	return true;
 }
 
 /* Moves to a container's next child; false at its end and after a fault. */
@@ -218,11 +222,11 @@ put_entry(const YamlReader *reader, Value dict, Value key, Value value, int line
 {
 	DictEntry *entry = dict_put(dict, key, value);
 
-	if (entry->line != 0 && reader->path != NULL)
+	if (entry->line != 0 && reader->frame.place.path != NULL)
 	{
 		PlaceFrame frame;
 
-		place_push(&frame, (Place){reader->path, line}, NULL);
+		place_push(&frame, (Place){reader->frame.place.path, line}, NULL);
 		runtime_warn("duplicate key \"%s\" replaces the one at line %d", value_to_cstring(key),
 		             entry->line);
 		place_pop(&frame);
@@ -384,12 +388,26 @@ read_node(YamlReader *reader)
 	return reader->fault == NULL ? value : UNDEFINED;
 }
 
+/* libyaml compares each with all the others, and cannot be cancelled meanwhile. */
+static void
+check_tag_directives(YamlReader *reader)
+{
+	int count = 0;
+
+	for (const char *at = reader->text; (at = strstr(at, "%TAG")) != NULL; at++)
+		count += (at[4] == ' ' || at[4] == '\t') && at[4 + strspn(at + 4, " \t")] == '!';
+	if (count > MAX_TAG_DIRECTIVES)
+		fail(reader, 1, psprintf("more than %d %%TAG directives", MAX_TAG_DIRECTIVES), NULL);
+}
+
 static Value
 read_stream(YamlReader *reader)
 {
 	Value value = NONE;
 	int documents = 0;
 
+	check_tag_directives(reader);
+	place_push(&reader->frame, reader->frame.place, NULL);
 	while (reader->fault == NULL && advance(reader) && reader->event.type != YAML_STREAM_END_EVENT)
 	{
 		if (reader->event.type != YAML_DOCUMENT_START_EVENT)
@@ -400,6 +418,7 @@ read_stream(YamlReader *reader)
 		else if (advance(reader))
 			value = read_node(reader);
 	}
+	place_pop(&reader->frame);
 	release_reader(reader);
 	return reader->fault == NULL ? value : UNDEFINED;
 }
@@ -410,7 +429,7 @@ open_reader(const char *text, const char *path)
 	YamlReader *reader = palloc0(sizeof(YamlReader));
 
 	reader->text = text;
-	reader->path = path;
+	reader->frame.place = (Place){path, 1};
 	reader->anchors = value_dict();
 	runtime_on_free(release_reader, reader);
 	if (!yaml_parser_initialize(&reader->parser))
