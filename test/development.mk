@@ -1,5 +1,5 @@
 # Commands for trying and developing xform; docs/development.md describes them.
-.PHONY: demo test fuzz sanitize bench lint format deb dist print-compile-command
+.PHONY: demo test fuzz sanitize bench lint format deb dist test-packages test-long print-compile-command
 
 export PG_CONFIG
 
@@ -10,6 +10,15 @@ demo:
 test:
 	@test/install-packages test
 	@+test/cluster with test/run $(T)
+
+# The long forms of the tests that repeat something.
+test-long:
+	@+XFORM_ROUNDS=200 XFORM_RUNS=10000 $(MAKE) --no-print-directory test \
+		T='test/t/faults.pl test/t/leaks.pl test/t/reuse_property.pl'
+
+test-packages:
+	@test/install-packages deb
+	@+test/packages
 
 fuzz:
 	@test/install-packages test

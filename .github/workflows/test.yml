@@ -28,7 +28,7 @@ jobs:
           sudo /usr/share/postgresql-common/pgdg/apt.postgresql.org.sh -y
           sudo apt-get install -y postgresql-server-dev-${{ matrix.postgres }}
       - run: make test COPT=-Werror
-      - run: make deb
+      - run: make test-packages
       - uses: actions/upload-artifact@v4
         if: failure()
         with:

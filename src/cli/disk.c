@@ -15,6 +15,7 @@
 #include "common/project_file.h"
 #include "value/text.h"
 
+#define FILE_MODE 0666
 #define OPEN_FOLDERS 16
 #define EXIT_NOT_STARTED 127
 
@@ -137,18 +138,27 @@ disk_make_folder(const char *path)
 		raise_failure("create folder", path);
 }
 
+/* It is not emptied: that frees its blocks, for which ext4 waits milliseconds on its journal. */
+static FILE *
+open_to_overwrite(const char *path)
+{
+	int file = open(path, O_WRONLY | O_CREAT, FILE_MODE);
+
+	return file < 0 ? NULL : fdopen(file, PG_BINARY_W);
+}
+
 void
 disk_write(const char *path, Value content)
 {
-	FILE *file = fopen(path, PG_BINARY_W);
+	FILE *file = open_to_overwrite(path);
 
 	if (file == NULL && errno == ENOENT)
 	{
 		disk_make_folder(disk_path(path, ".."));
-		file = fopen(path, PG_BINARY_W);
+		file = open_to_overwrite(path);
 	}
 	if (file == NULL || fwrite(content.string, 1, content.length, file) != content.length ||
-	    fclose(file) != 0)
+	    fflush(file) != 0 || ftruncate(fileno(file), content.length) != 0 || fclose(file) != 0)
 		raise_failure("write", path);
 }
 

@@ -131,4 +131,17 @@ local @ENV{qw(PGHOST PGPORT PGDATABASE)} = ($host, $port, 'postgres');
 check('init fresh', 0, 'Created', 'init starts a project');
 check('build --project-dir fresh --profiles-dir fresh', 0, 'PASS=4', "that builds with libpq's variables");
 
+my $saved = XformFolder->create(
+	'my shop/DBT_Project.YML' => "\xEF\xBB\xBFname: saved\r\nprofile: saved\r\n",
+	'my shop/profiles.yaml' => 'saved: {target: t, outputs: {t: {type: postgres, schema: saved}}}',
+	'my shop/packages.YML' => "packages:\n  - local: lib\n",
+	'my shop/lib/dbt_project.yaml' => 'name: lib',
+	'my shop/lib/models/word.SQL' => q[select '{{ env_var('WORD') }}' as word],
+	'.env' => "WORD=one\rOTHER=two\r");
+my @there = ('--project-dir', 'my shop');
+is($saved->xform($_, @there)->{status}, 0, "$_ finds files in other spellings") for qw(deps build);
+is($node->query('SELECT word FROM saved.word'), 'one', 'and reads any line ends');
+$saved->put('my shop/packages.YML' => "packages:\n  - loca: lib\n");
+like($saved->xform('deps', @there)->{err}, qr/packages.YML:2: a package must/, 'a mistake has its line');
+
 done_testing();
