@@ -168,7 +168,11 @@ keep_container(Value value, int depth)
 		return entry->copy;
 
 	if (value.kind == VALUE_DICT)
+	{
+		/* The copy must not rearrange the entries under the original. */
+		(void) dict_entries(value);
 		value.dict = memcpy(palloc(sizeof(ValueDict)), value.dict, sizeof(ValueDict));
+	}
 	else
 		value.list = memcpy(palloc(sizeof(ValueList)), value.list, sizeof(ValueList));
 	entry->copy = value;

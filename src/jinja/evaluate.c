@@ -4,12 +4,14 @@
  *
  * return() may be called in the middle of one.  From then on evaluate() does nothing, so a function
  * here needs to ask is_returning() only once, between getting its operands and using them.
+ *
+ * The functions for each kind of expression may give a draft (value/draft.h), and so may
+ * evaluate_draft() and evaluate_required_draft().  evaluate() finishes it.
  */
 #include "common/runtime.h"
 
 #include "jinja/builtins/builtins.h"
-#include "jinja/render.h"
-#include "value/draft.h"
+#include "jinja/long_text.h"
 #include "value/number.h"
 
 /* The arguments of most calls fit on the stack. */
@@ -47,24 +49,29 @@ raise_undefined(const Frame *frame, const Expression *expression, Value value)
 	frame_raise_undefined(frame, name);
 }
 
-static Value evaluate_draft(Frame *frame, const Expression *expression);
 static Value evaluate_access(Frame *frame, const Expression *access, bool is_required);
 
 /* For what is about to be called or looked into: the error says where the value went missing. */
 static Value
-evaluate_required(Frame *frame, const Expression *expression)
+evaluate_required_draft(Frame *frame, const Expression *expression)
 {
 	Value value;
 
 	if (frame->render->settings.lenient_undefined)
-		return evaluate(frame, expression);
+		return evaluate_draft(frame, expression);
 	if (expression->kind == EXPRESSION_ATTRIBUTE || expression->kind == EXPRESSION_ITEM)
 		return evaluate_access(frame, expression, true);
 
-	value = evaluate(frame, expression);
+	value = evaluate_draft(frame, expression);
 	if (value.kind == VALUE_UNDEFINED && !is_returning(frame, expression))
 		raise_undefined(frame, expression, value);
 	return value;
+}
+
+static Value
+evaluate_required(Frame *frame, const Expression *expression)
+{
+	return draft_finish(evaluate_required_draft(frame, expression));
 }
 
 static Value
@@ -76,8 +83,14 @@ look_up(Frame *frame, const Expression *access, Value owner, bool is_required)
 
 	if (is_returning(frame, access))
 		return UNDEFINED;
-	found = is_item ? render_get_item(frame->render, owner, key)
-	                : render_get_attribute(frame->render, owner, access->name);
+	if (!is_item && (found = namespace_read_draft(owner, access->name)).kind != VALUE_UNDEFINED)
+		return draft_hold(found);
+	if (is_long_text(owner) && key.kind == VALUE_INT)
+		found = long_text_item(frame, owner, key.integer);
+	else if (is_item)
+		found = render_get_item(frame->render, draft_finish(owner), key);
+	else
+		found = render_get_attribute(frame->render, draft_finish(owner), access->name);
 	if (found.kind == VALUE_UNDEFINED && is_required)
 		attribute_raise_missing(owner, label_of(access->operands),
 		                        is_item ? key : value_string(access->name));
@@ -88,23 +101,25 @@ static Value
 evaluate_access(Frame *frame, const Expression *access, bool is_required)
 {
 	runtime_check_stack();
-	return look_up(frame, access, evaluate_required(frame, access->operands), is_required);
+	return look_up(frame, access, evaluate_required_draft(frame, access->operands), is_required);
 }
 
 static Value
 evaluate_slice(Frame *frame, const Expression *slice)
 {
 	const Expression *bounds = slice->operands->next;
-	Value sequence = evaluate_required(frame, slice->operands);
+	Value sequence = evaluate_required_draft(frame, slice->operands);
 	Value start = evaluate(frame, bounds);
 	Value stop = evaluate(frame, bounds->next);
 	Value step = evaluate(frame, bounds->next->next);
 
 	if (is_returning(frame, slice) || sequence.kind == VALUE_UNDEFINED)
 		return sequence;
+	if (is_long_text(sequence) && value_is_absent(step))
+		return long_text_slice(frame, sequence, start, stop);
 	if (value_as_object(sequence, &range_class) != NULL)
 		return range_slice(sequence, start, stop, step);
-	return value_slice(sequence, start, stop, step);
+	return value_slice(draft_finish(sequence), start, stop, step);
 }
 
 static void
@@ -184,6 +199,17 @@ add_arguments(Frame *frame, const Expression *argument, ArgumentBuffer *buffer)
 	}
 }
 
+/* A method, a filter or a test.  Its subject is the first argument, and may be a draft. */
+static Value
+call_builtin(Frame *frame, const Builtin *builtin, ArgumentBuffer *buffer)
+{
+	Value *subject = unconstify(Value *, buffer->arguments.positional);
+
+	if (is_long_text(*subject))
+		return long_text_apply(frame, builtin, subject, &buffer->arguments);
+	return builtin_apply(frame->render, builtin, &buffer->arguments, true);
+}
+
 /* The caller is undefined unless the call is that of a call block. */
 Value
 evaluate_call(Frame *frame, const Expression *call, Value caller)
@@ -198,11 +224,12 @@ evaluate_call(Frame *frame, const Expression *call, Value caller)
 	buffer_start(&buffer);
 	if (callee->kind == EXPRESSION_ATTRIBUTE)
 	{
-		function = evaluate_required(frame, callee->operands);
+		function = evaluate_required_draft(frame, callee->operands);
 		if ((method = method_find(function, callee->name)) != NULL)
 			add_positional(&buffer, function);
 		else
-			function = look_up(frame, callee, function, !render->settings.lenient_undefined);
+			function =
+			    draft_finish(look_up(frame, callee, function, !render->settings.lenient_undefined));
 	}
 	else
 		function = evaluate_required(frame, callee);
@@ -216,7 +243,7 @@ evaluate_call(Frame *frame, const Expression *call, Value caller)
 	if (frame->where.place.path != NULL)
 		render->mode.place = frame->where.place;
 	if (method != NULL)
-		return builtin_apply(render, method, &buffer.arguments, true);
+		return call_builtin(frame, method, &buffer);
 	if (function.kind != VALUE_UNDEFINED && !value_is_callable(function) && label_of(callee))
 		runtime_raise(FAULT_TYPE, "%s \"%s\" is not callable", value_type_name(function),
 		              label_of(callee));
@@ -238,7 +265,7 @@ apply(Frame *frame, const Expression *application, Value input)
 		catalog_raise_unknown(application->kind == EXPRESSION_FILTER ? &jinja_filters
 		                                                             : &jinja_tests,
 		                      application->name);
-	return builtin_apply(frame->render, application->builtin, &buffer.arguments, true);
+	return call_builtin(frame, application->builtin, &buffer);
 }
 
 Value
@@ -293,132 +320,39 @@ evaluate_sign(Frame *frame, const Expression *sign)
 	return operand.kind == VALUE_BOOL ? value_int(operand.boolean) : operand;
 }
 
-/* What a variable, or an attribute of a namespace in one, holds; else undefined. */
-static Value
-peek(Frame *frame, const Expression *expression)
-{
-	if (expression->kind == EXPRESSION_VARIABLE)
-		return frame_read(frame, expression);
-	if (expression->kind == EXPRESSION_ATTRIBUTE &&
-	    expression->operands->kind == EXPRESSION_VARIABLE)
-		return namespace_read_draft(frame_read(frame, expression->operands), expression->name);
-	return UNDEFINED;
-}
-
-static bool
-may_be_draft(Frame *frame, const Expression *expression)
-{
-	return !frame->render->is_returning &&
-	       (expression->kind == EXPRESSION_ARITHMETIC || expression->kind == EXPRESSION_CONCAT ||
-	        (peek(frame, expression).flags & VALUE_DRAFT));
-}
-
-static bool
-is_plain_text(Value value)
-{
-	return value.kind == VALUE_STRING && !(value.flags & VALUE_MARKUP);
-}
-
-/* The result may be a draft. */
 static Value
 evaluate_arithmetic(Frame *frame, const Expression *operation)
 {
 	const Expression *operands = operation->operands;
 	Operator op = operation->op;
-	Value left = may_be_draft(frame, operands) ? evaluate_draft(frame, operands)
-	                                           : evaluate_required(frame, operands);
-	Value right = op == OPERATOR_MODULO ? evaluate(frame, operands->next)
-	                                    : evaluate_required(frame, operands->next);
+	Value left = evaluate_required_draft(frame, operands);
+	Value right = op == OPERATOR_MODULO ? evaluate_draft(frame, operands->next)
+	                                    : evaluate_required_draft(frame, operands->next);
 
 	if (is_returning(frame, operation))
 		return UNDEFINED;
-	if (op == OPERATOR_ADD && is_plain_text(left) && is_plain_text(right))
-		return draft_append(left, right);
-	return value_operate(op, draft_finish(left), right);
+	if (op != OPERATOR_ADD || !is_plain_text(left) || !is_plain_text(right))
+		return value_operate(op, draft_finish(left), draft_finish(right));
+	return draft_join(2, (Value[]){left, right});
 }
 
-/* The result may be a draft. */
+/* As in Python, no part is printed until all have been evaluated. */
 static Value
 evaluate_concat(Frame *frame, const Expression *concat)
 {
-	Value first = evaluate_draft(frame, concat->operands);
-	ArgumentBuffer parts;
-	Output output;
+	ArgumentBuffer buffer;
+	Value *parts;
 
-	buffer_start(&parts);
-	add_arguments(frame, concat->operands->next, &parts);
+	buffer_start(&buffer);
+	for (const Expression *part = concat->operands; part != NULL; part = part->next)
+		add_positional(&buffer, evaluate_draft(frame, part));
 	if (is_returning(frame, concat))
 		return UNDEFINED;
 
-	output = output_start();
-	for (int i = 0; i < parts.arguments.count; i++)
-		output_print(&output, parts.arguments.positional[i]);
-	return draft_append(value_to_string(first), output_finish(&output));
-}
-
-/* Like evaluate(), but the result may be a draft, which only a variable or a namespace may keep. */
-static Value
-evaluate_draft(Frame *frame, const Expression *expression)
-{
-	if (!may_be_draft(frame, expression))
-		return evaluate(frame, expression);
-	runtime_check_stack();
-	switch (expression->kind)
-	{
-		case EXPRESSION_ARITHMETIC:
-			return evaluate_arithmetic(frame, expression);
-		case EXPRESSION_CONCAT:
-			return evaluate_concat(frame, expression);
-		default:
-			return peek(frame, expression);
-	}
-}
-
-/* For an operand that is only measured or searched: a list that is growing stays unshared. */
-static Value
-evaluate_briefly(Frame *frame, const Expression *expression)
-{
-	Value held = frame->render->is_returning ? UNDEFINED : peek(frame, expression);
-
-	return held.kind == VALUE_LIST ? held : evaluate_draft(frame, expression);
-}
-
-/* Templates ask how long their text has grown, and that need not finish it. */
-static Value
-evaluate_input(Frame *frame, const Expression *application)
-{
-	if (application->kind == EXPRESSION_FILTER && strcmp(application->name, "length") == 0)
-		return evaluate_briefly(frame, application->operands);
-	return evaluate(frame, application->operands);
-}
-
-/* Whether it is "ns.name = ns.name + more". */
-static bool
-is_accumulation(const Expression *target, const Expression *value)
-{
-	const Expression *left = value->operands;
-
-	return target->kind == EXPRESSION_ATTRIBUTE && value->kind == EXPRESSION_ARITHMETIC &&
-	       value->op == OPERATOR_ADD && left->kind == EXPRESSION_ATTRIBUTE &&
-	       left->operands->kind == EXPRESSION_VARIABLE && strcmp(left->name, target->name) == 0 &&
-	       strcmp(left->operands->name, target->operands->name) == 0;
-}
-
-/* Nothing is freed during a render, so a list that was copied on each pass would be quadratic. */
-void
-evaluate_assignment(Frame *frame, const Expression *target, const Expression *expression)
-{
-	Value list = is_accumulation(target, expression) ? peek(frame, target) : UNDEFINED;
-	bool extends = list.kind == VALUE_LIST;
-	Value value = extends ? evaluate_required(frame, expression->operands->next)
-	                      : evaluate_draft(frame, expression);
-
-	if (is_returning(frame, expression))
-		return;
-	if (extends && value.kind == VALUE_LIST)
-		namespace_extend(frame_read(frame, target->operands), target->name, list, value);
-	else
-		frame_assign(frame, target, extends ? value_operate(OPERATOR_ADD, list, value) : value);
+	parts = unconstify(Value *, buffer.arguments.positional);
+	for (int i = 0; i < buffer.arguments.count; i++)
+		parts[i] = value_to_string(parts[i]);
+	return draft_join(buffer.arguments.count, parts);
 }
 
 bool
@@ -447,19 +381,20 @@ comparison_holds(Comparison comparison, Value left, Value right)
 static Value
 evaluate_comparisons(Frame *frame, const Expression *chain)
 {
-	Value left = evaluate(frame, chain->operands);
+	Value left = evaluate_draft(frame, chain->operands);
+	bool holds = true;
 
-	for (const Expression *link = chain->operands->next; link != NULL; link = link->next)
+	for (const Expression *link = chain->operands->next; link != NULL && holds; link = link->next)
 	{
-		bool is_search = link->comparison >= COMPARISON_IN && link->next == NULL;
-		Value right = is_search ? draft_finish(evaluate_briefly(frame, link->operands))
-		                        : evaluate(frame, link->operands);
+		Value right = evaluate_draft(frame, link->operands);
 
-		if (is_returning(frame, link) || !comparison_holds(link->comparison, left, right))
-			return value_bool(false);
+		holds = !is_returning(frame, link) &&
+		        comparison_holds(link->comparison, draft_view(left), draft_view(right));
+		draft_let_go(left);
 		left = right;
 	}
-	return value_bool(true);
+	draft_let_go(left);
+	return value_bool(holds);
 }
 
 /* The first operand whose truth is decisive, or else the last. */
@@ -468,10 +403,11 @@ evaluate_logical(Frame *frame, const Expression *operand, bool decisive)
 {
 	for (;; operand = operand->next)
 	{
-		Value value = evaluate(frame, operand);
+		Value value = evaluate_draft(frame, operand);
 
 		if (operand->next == NULL || value_is_true(value) == decisive)
 			return value;
+		draft_let_go(value);
 	}
 }
 
@@ -480,13 +416,29 @@ evaluate_conditional(Frame *frame, const Expression *result)
 {
 	const Expression *condition = result->next;
 
-	if (value_is_true(evaluate(frame, condition)))
-		return evaluate(frame, result);
-	return condition->next ? evaluate(frame, condition->next) : UNDEFINED;
+	if (evaluate_truth(frame, condition))
+		return evaluate_draft(frame, result);
+	return condition->next ? evaluate_draft(frame, condition->next) : UNDEFINED;
+}
+
+bool
+evaluate_truth(Frame *frame, const Expression *expression)
+{
+	Value value = evaluate_draft(frame, expression);
+	bool is_true = value_is_true(value);
+
+	draft_let_go(value);
+	return is_true;
 }
 
 Value
 evaluate(Frame *frame, const Expression *expression)
+{
+	return draft_finish(evaluate_draft(frame, expression));
+}
+
+Value
+evaluate_draft(Frame *frame, const Expression *expression)
 {
 	if (frame->render->is_returning)
 		return UNDEFINED;
@@ -498,7 +450,7 @@ evaluate(Frame *frame, const Expression *expression)
 		case EXPRESSION_CONSTANT:
 			return expression->constant;
 		case EXPRESSION_VARIABLE:
-			return draft_finish(frame_read(frame, expression));
+			return draft_hold(frame_read(frame, expression));
 		case EXPRESSION_LIST:
 		case EXPRESSION_TUPLE:
 			return evaluate_sequence(frame, expression);
@@ -513,16 +465,16 @@ evaluate(Frame *frame, const Expression *expression)
 			return evaluate_call(frame, expression, UNDEFINED);
 		case EXPRESSION_FILTER:
 		case EXPRESSION_TEST:
-			return apply(frame, expression, evaluate_input(frame, expression));
+			return apply(frame, expression, evaluate_draft(frame, expression->operands));
 		case EXPRESSION_NOT:
-			return value_bool(!value_is_true(evaluate(frame, expression->operands)));
+			return value_bool(!evaluate_truth(frame, expression->operands));
 		case EXPRESSION_NEGATIVE:
 		case EXPRESSION_POSITIVE:
 			return evaluate_sign(frame, expression);
 		case EXPRESSION_ARITHMETIC:
-			return draft_finish(evaluate_arithmetic(frame, expression));
+			return evaluate_arithmetic(frame, expression);
 		case EXPRESSION_CONCAT:
-			return draft_finish(evaluate_concat(frame, expression));
+			return evaluate_concat(frame, expression);
 		case EXPRESSION_COMPARE:
 			return evaluate_comparisons(frame, expression);
 		case EXPRESSION_AND:

@@ -44,7 +44,7 @@ passes_condition(const Loop *loop, Value item)
 		return true;
 	frame_enter_scope(loop->frame, &syntax->filter);
 	frame_assign(loop->frame, syntax->condition_target, item);
-	return value_is_true(evaluate(loop->frame, syntax->condition));
+	return evaluate_truth(loop->frame, syntax->condition);
 }
 
 static bool

@@ -6,6 +6,7 @@
 #define XFORM_JINJA_RENDER_H
 
 #include "jinja/syntax.h"
+#include "value/bookmark.h"
 
 /* A value's flags, beside VALUE_MARKUP. */
 typedef enum Mark
@@ -47,6 +48,7 @@ typedef struct Frame
 	const FrameLayout *layout;
 	struct Frame *outer; /* where the code was defined */
 	PlaceFrame where;
+	Bookmark bookmark; /* in the long string that it last indexed */
 	Value slots[FLEXIBLE_ARRAY_MEMBER];
 } Frame;
 
@@ -83,8 +85,9 @@ undefined_named(const char *name)
 
 /* evaluate.c */
 extern Value evaluate(Frame *frame, const Expression *expression);
-extern void evaluate_assignment(Frame *frame, const Expression *target,
-                                const Expression *expression);
+extern Value evaluate_draft(Frame *frame,
+                            const Expression *expression); /* which the caller holds */
+extern bool evaluate_truth(Frame *frame, const Expression *expression);
 extern Value evaluate_call(Frame *frame, const Expression *call, Value caller);
 extern Value evaluate_block_filters(Frame *frame, const Expression *filter, Value text);
 extern bool comparison_holds(Comparison comparison, Value left, Value right);

@@ -5,6 +5,7 @@
 #include "common/runtime.h"
 
 #include "jinja/render.h"
+#include "value/draft.h"
 
 /* Shorter text is copied out of its buffer, which is then reused. */
 #define SHORT_TEXT 512
@@ -69,9 +70,10 @@ write_value(const Frame *frame, const Statement *statement, Value value, Output 
 		return;
 	map_statement(frame, statement, output);
 	if (output->pieces.kind == VALUE_LIST)
-		list_push(output->pieces, native_piece(statement->value, value));
+		list_push(output->pieces, native_piece(statement->value, draft_finish(value)));
 	else
 		output_print(output, value);
+	draft_let_go(value);
 }
 
 static void
@@ -95,6 +97,9 @@ run_captured(Frame *frame, const Statement *statement, Output *output)
 	if (flow != FLOW_NORMAL)
 		return flow;
 
+	if (statement->kind == STATEMENT_SET_BLOCK && statement->target->kind == EXPRESSION_ATTRIBUTE &&
+	    statement->value->kind == EXPRESSION_BLOCK_TEXT)
+		value = draft_adopt(value);
 	value = evaluate_block_filters(frame, statement->value, value);
 	if (statement->kind == STATEMENT_SET_BLOCK)
 		assign(frame, statement, value);
@@ -116,7 +121,7 @@ run_with(Frame *frame, const Statement *statement, Output *output)
 static Flow
 run_if(Frame *frame, const Statement *statement, Output *output)
 {
-	while (!value_is_true(evaluate(frame, statement->value)))
+	while (!evaluate_truth(frame, statement->value))
 	{
 		statement = statement->otherwise;
 		if (statement == NULL || statement->kind != STATEMENT_IF || statement->next != NULL)
@@ -146,13 +151,13 @@ run_statement(Frame *frame, const Statement *statement, Output *output)
 			write_text(frame, statement, output);
 			break;
 		case STATEMENT_PRINT:
-			write_value(frame, statement, evaluate(frame, value), output);
+			write_value(frame, statement, evaluate_draft(frame, value), output);
 			break;
 		case STATEMENT_DO:
 			evaluate(frame, value);
 			break;
 		case STATEMENT_SET:
-			evaluate_assignment(frame, statement->target, value);
+			assign(frame, statement, evaluate_draft(frame, value));
 			break;
 		case STATEMENT_MACRO:
 			assign(frame, statement, closure_create(statement->macro, frame));

@@ -10,6 +10,11 @@
 #define FIRST_CAPACITY 4
 #define SCAN_LIMIT 8
 
+/* In a larger dict, a removal leaves a hole: an entry whose key has this in place of a ValueKind.
+ */
+#define SHIFT_LIMIT 64
+#define HOLE PG_UINT8_MAX
+
 /* A bucket holds an entry's number plus one.  Where there are buckets, the capacity is a power of
  * two. */
 #define BUCKET_COUNT(dict) (2 * (Size) (dict)->capacity)
@@ -38,7 +43,7 @@ find_hashed(const ValueDict *dict, Value key, uint32 hash)
 	{
 		DictEntry *entry = &dict->entries[dict->buckets[i] - 1];
 
-		if (entry->hash == hash && same_key(entry->key, key))
+		if (entry->hash == hash && entry->key.kind != HOLE && same_key(entry->key, key))
 			return entry;
 	}
 	return NULL;
@@ -64,6 +69,18 @@ fill_buckets(ValueDict *dict)
 		*find_bucket(dict, dict->entries[i].hash, 0) = i + 1;
 }
 
+void
+dict_close_holes(ValueDict *dict)
+{
+	int kept = 0;
+
+	for (const DictEntry *entry = dict->entries; kept < dict->count; entry++)
+		if (entry->key.kind != HOLE)
+			dict->entries[kept++] = *entry;
+	dict->holes = 0;
+	fill_buckets(dict);
+}
+
 /* Gives the dict new arrays.  The old ones are not freed: a loop may be reading them. */
 static void
 move_entries(ValueDict *dict, int capacity)
@@ -81,6 +98,16 @@ move_entries(ValueDict *dict, int capacity)
 		dict->buckets = palloc(BUCKET_COUNT(dict) * sizeof(int));
 		fill_buckets(dict);
 	}
+}
+
+/* A dict that is nearly full grows even if it has holes, or it would soon close them again. */
+static void
+make_room(ValueDict *dict)
+{
+	if (dict->holes > 0)
+		dict_close_holes(dict);
+	if (dict->count >= dict->capacity / 2)
+		move_entries(dict, (int) pg_nextpower2_32(Max(FIRST_CAPACITY, dict->capacity + 1)));
 }
 
 static inline void
@@ -101,12 +128,12 @@ put_hashed(ValueDict *dict, Value key, Value value, uint32 hash)
 		entry->value = value;
 		return entry;
 	}
-	if (dict->count == dict->capacity)
-		move_entries(dict, (int) pg_nextpower2_32(Max(FIRST_CAPACITY, dict->count + 1)));
-	entry = &dict->entries[dict->count++];
+	if (dict->count + dict->holes == dict->capacity)
+		make_room(dict);
+	entry = &dict->entries[dict->count++ + dict->holes];
 	*entry = (DictEntry){.key = key, .value = value, .hash = hash};
 	if (dict->buckets != NULL)
-		*find_bucket(dict, hash, 0) = dict->count;
+		*find_bucket(dict, hash, 0) = dict->count + dict->holes;
 	return entry;
 }
 
@@ -181,7 +208,13 @@ dict_remove(Value dict, Value key)
 		return false;
 	note_change(self);
 	self->count--;
-	following = self->entries + self->count - entry;
+	following = self->entries + self->count + self->holes - entry;
+	if (self->holes > 0 || (following > 0 && self->count > SHIFT_LIMIT))
+	{
+		entry->key.kind = HOLE;
+		self->holes++;
+		return true;
+	}
 	memmove(entry, entry + 1, following * sizeof(DictEntry));
 	if (self->buckets == NULL)
 		return true;
@@ -208,7 +241,7 @@ dict_copy(Value dict)
 
 	if (dict_count(dict) > 0)
 	{
-		*copy.dict = (ValueDict){.count = dict.dict->count, .entries = dict.dict->entries};
+		*copy.dict = (ValueDict){.count = dict.dict->count, .entries = dict_entries(dict)};
 		move_entries(copy.dict, dict.dict->capacity);
 	}
 	return copy;

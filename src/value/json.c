@@ -138,8 +138,8 @@ write_container(StringInfo out, Value container, const JsonStyle *style, int dep
 			write_text(out, style->indented ? "," : ", ");
 		write_break(out, style, depth + 1);
 		if (is_dict)
-			write_key(out, container.dict->entries[i].key, style);
-		write_value(out, is_dict ? container.dict->entries[i].value : container.list->items[i],
+			write_key(out, dict_entries(container)[i].key, style);
+		write_value(out, is_dict ? dict_entries(container)[i].value : container.list->items[i],
 		            style, depth + 1);
 	}
 	write_break(out, style, depth);

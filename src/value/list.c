@@ -193,6 +193,24 @@ list_joined(Value a, Value b)
 	return result;
 }
 
+/* Templates use "rest = rest[1:]" as a queue, so a long part shares its items too. */
+Value
+list_part(Value sequence, int start, int count)
+{
+	ValueList *whole = sequence.list;
+	Value part = value_list();
+
+	part.kind = sequence.kind;
+	if (count >= SHARING_THRESHOLD && !whole->watched)
+	{
+		whole->shared = true;
+		*part.list = (ValueList){count, count, whole->items + start, .shared = true};
+	}
+	else if (count > 0)
+		push_items(part.list, count, whole->items + start);
+	return part;
+}
+
 /* Like Python's sort, this is stable and asks only "less than", which need not be a total order. */
 static void
 merge_sort(SortItem *items, SortItem *spare, int count)

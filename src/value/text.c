@@ -82,16 +82,18 @@ advance(Value string, int64 limit, uint32 *offset)
 	while (count < limit && *offset < string.length)
 	{
 		const char *next = string.string + *offset;
+		int64 block = Min(limit - count, string.length - *offset);
+		const char *block_end = next + Min(block, BLOCK_SIZE);
 
-		if (Min(limit - count, string.length - *offset) >= BLOCK_SIZE && is_ascii_block(next))
+		if (block >= BLOCK_SIZE && is_ascii_block(next))
 		{
 			*offset += BLOCK_SIZE;
 			count += BLOCK_SIZE;
 			continue;
 		}
-		character_read(&next);
+		for (; next < block_end; count++)
+			character_read(&next);
 		*offset = next - string.string;
-		count++;
 	}
 	return count;
 }
@@ -118,6 +120,15 @@ string_offset(Value string, int64 position)
 
 	advance(string, position, &offset);
 	return (int) offset;
+}
+
+int
+string_previous_offset(Value string, int offset)
+{
+	do
+		offset--;
+	while (offset > 0 && IS_CONTINUATION(string.string[offset]));
+	return offset;
 }
 
 Value
@@ -271,11 +282,10 @@ skip_backward(Value string, int offset, int floor, Value characters, bool among)
 {
 	while (offset > floor)
 	{
-		int previous = offset - 1;
+		int previous = string_previous_offset(string, offset);
 		int size;
 
-		while (previous > floor && IS_CONTINUATION(string.string[previous]))
-			previous--;
+		previous = Max(previous, floor);
 		if (is_among(string, previous, characters, &size) != among)
 			break;
 		offset = previous;

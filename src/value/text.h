@@ -21,6 +21,7 @@ extern int string_length(Value string);
 /* The byte at which a code point starts; past the end, the string's size. */
 extern int string_offset(Value string, int64 position);
 extern int string_position(Value string, int offset); /* the reverse */
+extern int string_previous_offset(Value string, int offset);
 extern Value string_cut(Value string, int start_offset, int stop_offset);
 extern Value string_substring(Value string, int64 start, int64 stop);
 

@@ -4,6 +4,7 @@
  */
 #include "common/runtime.h"
 
+#include "value/bookmark.h"
 #include "value/number.h"
 #include "value/set.h"
 #include "value/text.h"
@@ -209,7 +210,6 @@ Value
 value_get_item(Value container, Value key)
 {
 	int64 index;
-	int offset;
 
 	if (container.kind == VALUE_DICT)
 	{
@@ -224,14 +224,11 @@ value_get_item(Value container, Value key)
 		return UNDEFINED;
 
 	index = value_to_index(key);
+	if (container.kind == VALUE_STRING)
+		return bookmark_item(&(Bookmark){0}, container, index);
 	if (index < 0)
-		index += value_length(container);
-	if (index < 0)
-		return UNDEFINED;
-	if (container.kind != VALUE_STRING)
-		return index < container.list->count ? container.list->items[index] : UNDEFINED;
-	offset = string_offset(container, index);
-	return offset < (int) container.length ? next_character(container, &offset) : UNDEFINED;
+		index += container.list->count;
+	return index >= 0 && index < container.list->count ? container.list->items[index] : UNDEFINED;
 }
 
 static int64
@@ -282,6 +279,8 @@ value_slice(Value sequence, Value start, Value stop, Value step)
 		return string_substring(sequence, stride.start, stride.start + stride.count);
 
 	items = value_to_list(items);
+	if (stride.step == 1)
+		return list_part(items, (int) stride.start, (int) stride.count);
 	slice = value_list();
 	slice.kind = items.kind;
 	for (int64 i = 0; i < stride.count; i++)

@@ -60,7 +60,7 @@ struct ValueList
 	int capacity;
 	Value *items;
 	int *lines;  /* of each item, if read from YAML */
-	bool shared; /* the items begin another list's too, so are copied before they change */
+	bool shared; /* some items are another list's too, so are copied before they change */
 	bool watched;
 };
 
@@ -72,13 +72,14 @@ typedef struct DictEntry
 	int line; /* of the key if read from YAML, else 0 */
 } DictEntry;
 
-/* Entries are dense and in insertion order. */
+/* Entries are in insertion order.  Read them through dict_entries(), which closes any holes. */
 struct ValueDict
 {
 	int count;
 	int capacity;
 	DictEntry *entries;
 	int *buckets; /* NULL while the dict is small enough to scan */
+	int holes;    /* left among the entries by removals, and not in the count */
 	bool watched;
 };
 
@@ -168,6 +169,7 @@ extern Value list_remove_at(Value list, int index);
 extern void list_clear(Value list);
 extern void list_reverse(Value list);
 extern Value list_joined(Value a, Value b);
+extern Value list_part(Value sequence, int start, int count);
 
 /* A stable sort in place by keys, a sequence of the same length; if undefined, by the items. */
 extern void list_sort_by(Value list, Value keys, bool reverse);
@@ -194,10 +196,16 @@ dict_count(Value dict)
 	return dict.kind == VALUE_DICT ? dict.dict->count : 0;
 }
 
+extern void dict_close_holes(ValueDict *dict);
+
 static inline DictEntry *
 dict_entries(Value dict)
 {
-	return dict.kind == VALUE_DICT ? dict.dict->entries : NULL;
+	if (dict.kind != VALUE_DICT)
+		return NULL;
+	if (dict.dict->holes > 0)
+		dict_close_holes(dict.dict);
+	return dict.dict->entries;
 }
 
 extern DictEntry *dict_find(Value dict, Value key);

@@ -57,12 +57,9 @@ extern const ObjectClass range_class;
 extern Value range_iterate(Value iterable);
 extern Value range_slice(Value range, Value start, Value stop, Value step);
 
-/* An attribute may be a draft.  Reading gives undefined if the value is no namespace. */
+/* An attribute may hold a draft.  Reading gives undefined if the value is no namespace. */
 extern void namespace_assign(Value namespace, const char *name, Value value);
 extern Value namespace_read_draft(Value namespace, const char *name);
-
-/* Assigns list + more, where the list was read as a draft; in place if nobody could tell. */
-extern void namespace_extend(Value namespace, const char *name, Value list, Value more);
 
 /* A list of its (key, value) tuples; an error that names the filter if it is no mapping. */
 extern Value mapping_pairs(const Render *render, Value mapping, const char *filter);

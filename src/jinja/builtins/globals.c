@@ -14,7 +14,6 @@ typedef struct Namespace
 {
 	Object object;
 	Value attributes;
-	Value unshared; /* those that are lists to which nothing else refers */
 } Namespace;
 
 typedef struct Cycler
@@ -53,7 +52,6 @@ namespace_get_attribute(Object *self, const char *name)
 {
 	const Namespace *namespace = (Namespace *) self;
 
-	dict_remove(namespace->unshared, value_string(name));
 	return draft_finish(dict_get(namespace->attributes, name));
 }
 
@@ -88,20 +86,8 @@ namespace_assign(Value namespace, const char *name, Value value)
 		runtime_raise_with_hint(FAULT_TYPE, "Only a namespace() has attributes that can be set.",
 		                        "cannot assign to attribute \"%s\" of %s", name,
 		                        value_type_name(namespace));
-	dict_remove(object->unshared, value_string(name));
+	draft_let_go(dict_get(object->attributes, name));
 	dict_set(object->attributes, name, value);
-}
-
-void
-namespace_extend(Value namespace, const char *name, Value list, Value more)
-{
-	const Namespace *object = (Namespace *) namespace.object;
-
-	if (dict_get(object->unshared, name).list != list.list)
-		list = value_list_of(list_count(list), list_items(list));
-	list_push_all(list, more);
-	dict_set(object->attributes, name, list);
-	dict_set(object->unshared, name, list);
 }
 
 static Value
@@ -110,7 +96,6 @@ global_namespace(Render *render, const Value *args)
 	Namespace *namespace = object_create(&namespace_class, sizeof(Namespace));
 
 	namespace->attributes = global_dict(render, args);
-	namespace->unshared = value_dict();
 	return value_object(&namespace->object);
 }
 

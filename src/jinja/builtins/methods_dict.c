@@ -162,7 +162,7 @@ method_popitem(Render *render, const Value *args)
 
 	if (dict_count(args[0]) == 0)
 		runtime_raise(FAULT_VALUE, "cannot pop from an empty dict");
-	last = args[0].dict->entries[dict_count(args[0]) - 1];
+	last = dict_entries(args[0])[dict_count(args[0]) - 1];
 	dict_remove(args[0], last.key);
 	return value_pair(last.key, last.value);
 }
