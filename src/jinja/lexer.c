@@ -307,7 +307,7 @@ take_number(Lexer *lexer, bool follows_dot)
 	Token token;
 
 	if (value.kind == VALUE_UNDEFINED)
-		raise_at_cursor(lexer, "number has too many digits", NULL);
+		raise_at_cursor(lexer, "number has more than 4300 digits", NULL);
 	token = take(lexer, TOKEN_NUMBER, end);
 	token.value = value;
 	return token;

@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "base/problem.h"
+#include "common/bytes.h"
 #include "common/suggest.h"
 #include "manifest/invocation.h"
 #include "manifest/pack.h"
@@ -190,7 +190,7 @@ invocation_warn(const Invocation *invocation, const char *event, Place place, co
 	const char *message;
 
 	va_start(arguments, format);
-	message = problem_format(format, arguments);
+	message = bytes_format(format, arguments);
 	va_end(arguments);
 	invocation_warn_with_hint(invocation, event, place, NULL, message);
 }

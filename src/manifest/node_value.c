@@ -7,10 +7,8 @@
  */
 #include "postgres.h"
 
-#include "common/cryptohash.h"
-#include "common/sha2.h"
+#include "common/bytes.h"
 #include "manifest/node.h"
-#include "utils/builtins.h"
 #include "utils/memutils.h"
 #include "value/text.h"
 #include "value/yaml.h"
@@ -96,22 +94,6 @@ read_defaults(void)
 }
 
 static Value
-sha256_hex(Value text)
-{
-	pg_cryptohash_ctx *hash = pg_cryptohash_create(PG_SHA256);
-	uint8 digest[PG_SHA256_DIGEST_LENGTH];
-	char hex[PG_SHA256_DIGEST_LENGTH * 2];
-
-	if (pg_cryptohash_init(hash) < 0 ||
-	    pg_cryptohash_update(hash, (const uint8 *) text.string, text.length) < 0 ||
-	    pg_cryptohash_final(hash, digest, sizeof(digest)) < 0)
-		elog(ERROR, "could not compute a checksum: %s", pg_cryptohash_error(hash));
-	pg_cryptohash_free(hash);
-	hex_encode((const char *) digest, sizeof(digest), hex);
-	return value_string_copy(hex, sizeof(hex));
-}
-
-static Value
 checksum_of(const char *name, Value checksum)
 {
 	Value result = value_dict();
@@ -136,7 +118,7 @@ node_checksum(const Resource *node)
 	else
 		content = string_replace(string_strip(value_string(text), NONE, STRIP_BOTH),
 		                         value_string("\r\n"), value_string("\n"), -1);
-	return checksum_of("sha256", sha256_hex(content));
+	return checksum_of("sha256", value_string(bytes_hash(PG_SHA256, content.string, content.length)));
 }
 
 /* Sets a field; a dict keeps the default keys that the new one lacks. */

@@ -23,12 +23,37 @@ stripped_code(const SourceFile *file)
 	return code;
 }
 
+/*
+ * Packages disable models that are too large to be of use, and dbt renders them all the same.  The
+ * limits that it lacks are therefore no fault in a node that is disabled.
+ */
+static void
+render_code(Draft *draft, Entry code)
+{
+	Loader *loader = draft->owner->loader;
+	Problems *problems = loader->problems;
+	Problems own = {0};
+	ListCell *cell;
+
+	loader->problems = &own;
+	draft_render(draft, code, RENDER_EFFECTS);
+	loader->problems = problems;
+	if (own.sqlerrcode == ERRCODE_PROGRAM_LIMIT_EXCEEDED)
+	{
+		draft_configure(draft);
+		if (!draft_is_enabled(draft))
+			return;
+	}
+	foreach(cell, own.messages)
+		problems_add(problems, (Place){0}, own.sqlerrcode, NULL, "%s", (char *) lfirst(cell));
+}
+
 static void
 set_code(Draft *draft, Entry code)
 {
 	draft->node.raw_code = code.value.string;
 	draft->node.place = code.place;
-	draft_render(draft, code, RENDER_EFFECTS);
+	render_code(draft, code);
 }
 
 static Draft *

@@ -262,6 +262,7 @@ is_among(Value string, int offset, Value characters, int *size)
 	*size = (int) (next - start);
 	if (characters.kind != VALUE_STRING)
 		return character_is_space(character);
+	runtime_check_interrupts();
 	return memmem(characters.string, characters.length, start, *size) != NULL;
 }
 
