@@ -31,7 +31,7 @@ TAP_TESTS = 1
 PROVE_TESTS = $(sort $(wildcard test/t/*.pl))
 PROVE_FLAGS = -I test/perl
 
-EXTRA_CLEAN = $(EMBEDDED) $(OBJS:.o=.d)
+EXTRA_CLEAN = $(EMBEDDED) $(OBJS:.o=.d) $(wildcard test/*/*.[od])
 
 # Without PGXS only the targets of development.mk work, and they install it.
 PGXS := $(wildcard $(shell $(PG_CONFIG) --pgxs 2>/dev/null))
@@ -44,7 +44,7 @@ include $(PGXS) src/cli/client.mk test/development.mk
 
 # The folders are prerequisites so that removing a file is noticed.
 src/macros/embedded.c: src/embed.sh $(MACRO_FILES) $(sort $(dir $(MACRO_FILES)))
-	$< bundled_macro_files $(@D) $(MACRO_FILES) > $@
+	$(SHELL) $< bundled_macro_files $(@D) $(MACRO_FILES) > $@
 
 src/report/page/embedded.c: src/embed.sh $(PAGE_FILES)
-	$< docs_page_files $(@D) $(PAGE_FILES) > $@
+	$(SHELL) $< docs_page_files $(@D) $(PAGE_FILES) > $@
