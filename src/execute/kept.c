@@ -9,6 +9,7 @@
 
 #include "catalog/namespace.h"
 #include "catalog/pg_am.h"
+#include "commands/defrem.h"
 #include "mb/pg_wchar.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
@@ -97,6 +98,10 @@ keep(Value build, Oid table, bool take_storage)
 	Oid kept;
 
 	name[pg_mbcliplen(name, (int) strlen(name), NAMEDATALEN - 1)] = '\0';
+
+	/* A restore over a later state leaves that state's tables here. */
+	if (OidIsValid(get_relname_relid(name, kept_schema())))
+		name = ChooseRelationName(name, NULL, "again", kept_schema(), false);
 	kept = stage_create_private(kept_schema(), name, rows.columns, relation_class(table)->relowner);
 	if (take_storage && storage_stands_alone(table))
 		swap_keep(table, kept);
