@@ -54,6 +54,13 @@ SELECT passed, warned FROM xform_build(vars => '{"as": "view"}', force => true, 
 SELECT pg_stat_get_xact_numscans('input'::regclass) - :before AS scans;
 ROLLBACK;
 
+-- A table's tests see its rows as they are written, and so does the fingerprint.  It is scanned
+-- only for the test that divides, which might have failed the write.
+BEGIN;
+SELECT passed, warned FROM xform_build(quiet => true);
+SELECT seq_scan, seq_tup_read FROM pg_stat_xact_user_tables WHERE relname = 'm';
+ROLLBACK;
+
 SELECT passed, warned FROM xform_build(quiet => true);
 SELECT * FROM found;
 
@@ -67,6 +74,16 @@ CREATE TABLE fused AS TABLE found;
 -- Storing failures makes a test run its own SQL.
 SELECT passed, warned FROM xform_test(store_failures => true, quiet => true);
 (TABLE found EXCEPT TABLE fused) UNION ALL (TABLE fused EXCEPT TABLE found);
+
+-- A template that reads the model is compiled once the rows are there, in a first build or a later.
+INSERT INTO xform.files VALUES ('tests/counted.sql', $$
+    {% set counted = run_query('select count(*) from ' ~ ref('m'))[0][0] if execute %}
+    select from {{ ref('m') }} where id = 1 and {{ counted }} = 100002 $$);
+SELECT passed, warned FROM xform_build(force => true, quiet => true);
+SELECT * FROM found WHERE name = 'counted';
+DROP TABLE analytics.m;
+SELECT passed, warned FROM xform_build(quiet => true);
+SELECT * FROM found WHERE name = 'counted';
 
 SET client_min_messages = warning;
 DROP EXTENSION xform CASCADE;

@@ -68,9 +68,30 @@ COMMIT;
 SELECT * FROM why('run -s copied');
 SELECT * FROM analytics.copied;
 
+-- Pages that are visible to all are read once for a fingerprint, or never if xform wrote them.
+CREATE TABLE large (id int, pad char(1000)) WITH (autovacuum_enabled = off);
+INSERT INTO large SELECT n, 'x' FROM generate_series(1, 2000) n;
+VACUUM large;
+INSERT INTO xform.models (name, sql) VALUES ('large_copy', 'select * from large');
+SELECT * FROM why('run -s large_copy');
+BEGIN;
+SELECT * FROM why('run -s large_copy');
+SELECT relname, seq_tup_read FROM pg_stat_xact_user_tables WHERE relname LIKE 'large%' ORDER BY 1;
+COMMIT;
+
+-- The cache holds what a scan finds, and a change is seen even once VACUUM has been by.
+TRUNCATE xform.stored_tallies;
+SELECT * FROM why('run -s large_copy');
+UPDATE large SET id = 0 WHERE id = 1000;
+SELECT * FROM why('run -s large_copy');
+DELETE FROM large WHERE id = 5;
+VACUUM large;
+SELECT * FROM why('run -s large_copy');
+SELECT count(*) AS cached FROM xform.stored_tallies;
+
 SET client_min_messages = warning;
 DROP EXTENSION xform CASCADE;
 DROP SCHEMA analytics CASCADE;
-DROP TABLE input, guarded, scratch;
+DROP TABLE input, guarded, scratch, large;
 DROP FUNCTION opaque, plain, ticking;
 DROP SEQUENCE counter;

@@ -32,14 +32,15 @@ typedef struct Build
 	Value notes; /* a dict of JSON values that the last build left; saved for the next */
 
 	/* The rest is for build.c and the files that publish. */
-	List *gates;           /* see gates.c */
-	List *scratch;         /* OIDs of tables to drop before the next commit */
-	List *detached;        /* what dependents_detach() has taken away */
-	Oid foreign;           /* the relation that was found, unless it is owned */
-	bool adopted;          /* it is owned only because of the option */
-	bool rebuilt;          /* it is being made afresh, not changed in place */
-	bool swapped;          /* its old storage is gone, so older snapshots read the new */
-	bool changes_in_place; /* its materialization may, rather than replace the rows */
+	List *gates;                /* see gates.c */
+	struct TestBatch *watching; /* all of them, if they have seen the rows being written */
+	List *scratch;              /* OIDs of tables to drop before the next commit */
+	List *detached;             /* what dependents_detach() has taken away */
+	Oid foreign;                /* the relation that was found, unless it is owned */
+	bool adopted;               /* it is owned only because of the option */
+	bool rebuilt;               /* it is being made afresh, not changed in place */
+	bool swapped;               /* its old storage is gone, so older snapshots read the new */
+	bool changes_in_place;      /* its materialization may, rather than replace the rows */
 	bool published; /* a commit has shown the new rows, and the gates can no longer stop them */
 	bool stopped;   /* by a gate */
 	bool needs_analysis;    /* once readers no longer wait */

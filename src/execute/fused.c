@@ -4,11 +4,13 @@
  */
 #include "postgres.h"
 
+#include "access/sysattr.h"
 #include "catalog/pg_type.h"
 #include "executor/tuptable.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/tlist.h"
 #include "utils/acl.h"
@@ -53,14 +55,17 @@ typedef struct Probe
 	bool may_find_rows;
 } Probe;
 
-typedef struct FusedScan
+struct FusedScan
 {
+	const List *shapes;
 	List *outputs; /* of TargetEntry */
 	Probe *probes;
 	int probe_count;
 	int undecided;
+	MemoryContext memory;
 	MemoryContext row_memory;
-} FusedScan;
+	ProjectionInfo *projection; /* from a row being written to the outputs */
+};
 
 bool
 fused_can_share_scan(const TestShape *a, const TestShape *b)
@@ -226,13 +231,13 @@ common_filter(const List *shapes)
 }
 
 /* The first test's query of the relation, with all else taken out. */
-static void
-read_rows(FusedScan *scan, const List *shapes, Snapshot snapshot)
+void
+fused_read(FusedScan *scan, Snapshot snapshot)
 {
-	Query query = *((const TestShape *) linitial(shapes))->reader;
+	Query query = *((const TestShape *) linitial(scan->shapes))->reader;
 
 	query.rtable = list_make1(linitial(query.rtable));
-	query.jointree = makeFromExpr(query.jointree->fromlist, common_filter(shapes));
+	query.jointree = makeFromExpr(query.jointree->fromlist, common_filter(scan->shapes));
 	query.targetList = scan->outputs;
 	query.cteList = query.groupClause = query.distinctClause = query.sortClause = NIL;
 	query.havingQual = query.limitCount = query.limitOffset = NULL;
@@ -243,37 +248,97 @@ read_rows(FusedScan *scan, const List *shapes, Snapshot snapshot)
 	              query_receiver(probe_row, scan));
 }
 
-Bitmapset *
-fused_scan(const List *shapes, Snapshot snapshot)
+/* A leakproof function raises no error that depends on its arguments. */
+bool
+fused_can_watch(const TestShape *shape)
 {
-	MemoryContext scratch =
+	Node *expressions = (Node *) expression_planner(
+	    (Expr *) list_make3(shape->conditions, shape->keys, shape->looked_up));
+	Bitmapset *columns = NULL;
+
+	pull_varattnos(expressions, 1, &columns);
+	return !contain_leaked_vars(expressions) && !contain_mutable_functions(expressions) &&
+	       (bms_is_empty(columns) ||
+	        bms_next_member(columns, -1) + FirstLowInvalidHeapAttributeNumber > 0);
+}
+
+static void
+see_written_row(void *arg, const Datum *values, const bool *nulls)
+{
+	FusedScan *scan = arg;
+	TupleTableSlot *row = scan->projection->pi_exprContext->ecxt_scantuple;
+	int count = row->tts_tupleDescriptor->natts;
+
+	if (scan->undecided == 0)
+		return;
+	ExecClearTuple(row);
+	memcpy(row->tts_values, values, count * sizeof(Datum));
+	memcpy(row->tts_isnull, nulls, count * sizeof(bool));
+	ExecStoreVirtualTuple(row);
+	probe_row(scan, ExecProject(scan->projection));
+}
+
+RowWatcher
+fused_watch(FusedScan *scan, TupleDesc layout)
+{
+	MemoryContext memory = MemoryContextSwitchTo(scan->memory);
+	List *outputs = (List *) expression_planner((Expr *) scan->outputs);
+	ExprContext *context = CreateStandaloneExprContext();
+
+	context->ecxt_per_tuple_memory = scan->row_memory;
+	context->ecxt_scantuple = MakeSingleTupleTableSlot(layout, &TTSOpsVirtual);
+	scan->projection = ExecBuildProjectionInfo(
+	    outputs, context, MakeSingleTupleTableSlot(ExecTypeFromTL(outputs), &TTSOpsVirtual), NULL,
+	    layout);
+	MemoryContextSwitchTo(memory);
+	return (RowWatcher){see_written_row, scan};
+}
+
+FusedScan *
+fused_begin(const List *shapes)
+{
+	MemoryContext own =
 	    AllocSetContextCreate(CurrentMemoryContext, "xform fused tests", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext memory = MemoryContextSwitchTo(scratch);
-	FusedScan scan = {.probe_count = list_length(shapes), .undecided = list_length(shapes)};
-	Bitmapset *clean = NULL;
+	MemoryContext memory = MemoryContextSwitchTo(own);
+	FusedScan *scan = palloc(sizeof(FusedScan));
 	int hungry = 0;
 	ListCell *cell;
 
-	scan.probes = palloc0(sizeof(Probe) * scan.probe_count);
-	scan.row_memory = AllocSetContextCreate(scratch, "xform fused row", ALLOCSET_SMALL_SIZES);
+	*scan = (FusedScan){.shapes = shapes,
+	                    .probes = palloc0(sizeof(Probe) * list_length(shapes)),
+	                    .probe_count = list_length(shapes),
+	                    .undecided = list_length(shapes),
+	                    .memory = own,
+	                    .row_memory =
+	                        AllocSetContextCreate(own, "xform fused row", ALLOCSET_SMALL_SIZES)};
 	foreach(cell, shapes)
 		hungry +=
 		    ((const TestShape *) lfirst(cell))->keys || ((const TestShape *) lfirst(cell))->lookups;
 	foreach(cell, shapes)
-		prepare_probe(&scan, &scan.probes[foreach_current_index(cell)], lfirst(cell),
+		prepare_probe(scan, &scan->probes[foreach_current_index(cell)], lfirst(cell),
 		              (Size) maintenance_work_mem * 1024 / Max(hungry, 1));
-	read_rows(&scan, shapes, snapshot);
+	MemoryContextSwitchTo(memory);
+	return scan;
+}
 
-	for (int i = 0; i < scan.probe_count; i++)
+Bitmapset *
+fused_end(FusedScan *scan, Snapshot snapshot)
+{
+	MemoryContext memory = MemoryContextSwitchTo(scan->memory);
+	Bitmapset *clean = NULL;
+
+	/* These close their files, so they come before the queries, which may fail. */
+	for (Probe *probe = scan->probes; probe < scan->probes + scan->probe_count; probe++)
+		probe->may_find_rows |= probe->repeats && repeats_may_exist(probe->repeats);
+	for (int i = 0; i < scan->probe_count; i++)
 	{
-		const Probe *probe = &scan.probes[i];
+		const Probe *probe = &scan->probes[i];
 
-		if (!probe->may_find_rows && !(probe->repeats && repeats_may_exist(probe->repeats)) &&
-		    !(probe->lookup && lookup_finds_any(probe->lookup, snapshot)))
+		if (!probe->may_find_rows && !(probe->lookup && lookup_finds_any(probe->lookup, snapshot)))
 			clean = bms_add_member(clean, i);
 	}
 	MemoryContextSwitchTo(memory);
 	clean = bms_copy(clean);
-	MemoryContextDelete(scratch);
+	MemoryContextDelete(scan->memory);
 	return clean;
 }

@@ -5,7 +5,7 @@
  * They are first run on the staged relation, while readers still use the old one.  That verdict
  * stands unless the test reached the old relation after all, through a view, a function or the
  * catalogs, or a post-hook then changed what it had read.  Such a test runs again before the
- *commit.
+ * commit.
  */
 #include "postgres.h"
 
@@ -118,22 +118,42 @@ saw_old_relation(const Build *build, const Gate *gate)
 	return false;
 }
 
+static TestBatch *
+batch_all(const Build *build, Oid table)
+{
+	Redirect *redirect = palloc(sizeof(Redirect));
+	List *tests = NIL;
+	ListCell *cell;
+
+	*redirect = (Redirect){.schema = node_schema_name(build->node),
+	                       .name = node_table_name(build->node),
+	                       .staged = table};
+	foreach(cell, build->gates)
+		tests = lappend(tests, &((Gate *) lfirst(cell))->test);
+	return test_batch_of_gates(tests, table == build->relation ? NIL : list_make1(redirect));
+}
+
+RowWatcher
+gates_watch(Build *build, Oid table)
+{
+	if (build->gates == NIL || build->aside_name || build->task->staged ||
+	    hooks_exist(build, HOOKS_POST))
+		return (RowWatcher){0};
+	build->watching = batch_all(build, table);
+	return test_batch_watch(build->watching, table);
+}
+
 void
 gates_preview(Build *build, Oid staged)
 {
-	Redirect redirect = {.schema = node_schema_name(build->node),
-	                     .name = node_table_name(build->node),
-	                     .staged = staged};
 	bool hooks_may_mend = hooks_exist(build, HOOKS_POST);
-	List *tests = NIL;
 	ListCell *cell;
 
 	if (hooks_may_mend && value_is_true(dict_get(build->notes, HOOKS_WRITE_NOTE)))
 		return;
 
-	foreach(cell, build->gates)
-		tests = lappend(tests, &((Gate *) lfirst(cell))->test);
-	test_batch_run_gates(tests, list_make1(&redirect));
+	test_batch_run(build->watching ? build->watching : batch_all(build, staged));
+	build->watching = NULL;
 	foreach(cell, build->gates)
 	{
 		Gate *gate = lfirst(cell);
@@ -187,7 +207,8 @@ gates_settle(Build *build)
 			tests = lappend(tests, &gate->test);
 		gate->state = GATE_SETTLED;
 	}
-	test_batch_run_gates(tests, NIL);
+	test_batch_run(build->watching ? build->watching : test_batch_of_gates(tests, NIL));
+	build->watching = NULL;
 	if (build->gates && had_hooks && build->rebuilt && hooks_changed_rows(build))
 		dict_set(build->notes, HOOKS_WRITE_NOTE, value_bool(true));
 	else if (build->rebuilt)

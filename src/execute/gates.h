@@ -5,9 +5,15 @@
 #ifndef XFORM_GATES_H
 #define XFORM_GATES_H
 
-#include "execute/build.h"
+#include "execute/stage.h"
 
 extern List *gates_create(const NodeTask *task);
+
+/*
+ * Lets them look at the rows as they are written to an empty table: the node's own, or one for
+ * gates_preview().  Nothing else may change those rows before the gates are run.
+ */
+extern RowWatcher gates_watch(Build *build, Oid table);
 
 /* Makes gates_settle() run them all, whatever a preview showed. */
 extern void gates_forget(Build *build);

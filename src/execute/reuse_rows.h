@@ -1,11 +1,13 @@
 /*
  * reuse_rows.h
- *		Fingerprints of tables' rows, which need no trigger and cost about as much as count(*).
+ *		Fingerprints of tables' rows, which need no trigger and cost at most as much as count(*).
  */
 #ifndef XFORM_REUSE_ROWS_H
 #define XFORM_REUSE_ROWS_H
 
+#include "executor/tuptable.h"
 #include "nodes/pg_list.h"
+#include "utils/relcache.h"
 #include "utils/snapshot.h"
 #include "value/value.h"
 
@@ -25,5 +27,14 @@ typedef struct Moment
 
 /* The table must be a heap, locked since before the snapshot was taken. */
 extern const RowsFingerprint *moment_fingerprint(Moment *moment, Oid table);
+
+/* Spares the next fingerprint the reading of a table that was empty and has been filled frozen. */
+typedef struct WrittenRows
+{
+	List *stretches; /* starts empty */
+} WrittenRows;
+
+extern void written_rows_add(WrittenRows *written, TupleTableSlot **rows, int row_count);
+extern void written_rows_remember(const WrittenRows *written, Relation table);
 
 #endif

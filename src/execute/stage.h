@@ -13,6 +13,13 @@ typedef struct RowWriter RowWriter;
 /* Takes one row, in the order of the source's columns.  The values are copied. */
 extern void writer_put(RowWriter *writer, const Datum *values, const bool *nulls);
 
+/* Sees each row that is written, in the table's layout.  Zeroed if there is none. */
+typedef struct RowWatcher
+{
+	void (*see)(void *arg, const Datum *values, const bool *nulls);
+	void *arg;
+} RowWatcher;
+
 typedef struct RowSource
 {
 	TupleDesc columns;
@@ -20,6 +27,7 @@ typedef struct RowSource
 	void *arg;
 	const SqlText *sql; /* if they are the rows of a query */
 	Oid staged;         /* a table that an atomic run has staged them in, which may be taken */
+	RowWatcher watcher;
 } RowSource;
 
 /* Analyses the SQL, which must be one query, and runs it when its rows are wanted. */

@@ -178,13 +178,20 @@ stage_attachments(const Rebuild *rebuild)
 }
 
 static int64
+fill_watched(Build *build, Oid table, RowSource source)
+{
+	source.watcher = gates_watch(build, table);
+	return stage_fill(table, &source);
+}
+
+static int64
 stage_rows(Rebuild *rebuild, const RowSource *source)
 {
 	int64 row_count;
 
 	rebuild->staged = stage_create_twin(rebuild->build, rebuild->build->relation,
 	                                    rebuild->reshape.layout, stage_persistence(rebuild->build));
-	row_count = stage_fill(rebuild->staged, source);
+	row_count = fill_watched(rebuild->build, rebuild->staged, *source);
 	declarations_stage(rebuild->build, rebuild->staged);
 	if (is_table(rebuild->build))
 		stage_attachments(rebuild);
@@ -404,7 +411,7 @@ create_table(Build *build, TupleDesc columns, const RowSource *source)
 
 	stage_create_table(build, columns);
 	made_forget_all(build);
-	row_count = stage_fill(build->relation, source);
+	row_count = fill_watched(build, build->relation, *source);
 	declarations_apply(build);
 	stage_analyze(build->relation);
 	return row_count;

@@ -4,7 +4,7 @@
  *
  * All are compiled first, and then judged under one snapshot, each in the cheapest way that is
  * exact: by its last verdict if nothing has changed, by a scan shared with others if that finds
- * no rows for it, or else by its own SQL.
+ * no rows for it, or else by its own SQL.  The write of a new table can be that scan.
  */
 #include "postgres.h"
 
@@ -18,21 +18,31 @@
 #include "execute/reuse_proof.h"
 #include "execute/test_batch.h"
 
-typedef struct Batch
+typedef struct Sharing
+{
+	TestBatch *batch;
+	List *members;
+	FusedScan *scan; /* set from the start if it watches a write */
+	Bitmapset *clean;
+} Sharing;
+
+struct TestBatch
 {
 	bool is_of_gates;
 	const List *redirects;
 	List *members;
 	Moment moment;
-} Batch;
+	Sharing watchers;
+};
 
 typedef struct Member
 {
-	Batch *batch;
+	TestBatch *batch;
 	DataTest *test;
 	QueryBasis *basis; /* NULL if the test was judged as it was prepared, or failed to be */
 	Proof proof;
 	TestShape *shape;
+	bool is_prepared;   /* before the rows were written */
 	bool finds_nothing; /* says a fused scan */
 	bool is_judged;
 	bool is_reused;
@@ -40,7 +50,7 @@ typedef struct Member
 
 typedef struct Step
 {
-	Batch *batch;
+	TestBatch *batch;
 	void (*work)(void *);
 	void *arg;
 	List **read;
@@ -90,15 +100,19 @@ prepare(void *arg)
 	Member *member = arg;
 	DataTest *test = member->test;
 
-	test->read = NIL;
-	data_test_prepare(test);
+	if (!member->is_prepared)
+	{
+		test->read = NIL;
+		data_test_prepare(test);
+	}
+	test->result->started_at = GetCurrentTimestamp();
 	member->is_judged = test->query == NULL;
 	if (test->query)
 		member->basis = basis_of_query(test->query);
 }
 
 static void
-reuse_verdicts(Batch *batch, const Invocation *invocation)
+reuse_verdicts(TestBatch *batch, const Invocation *invocation)
 {
 	Value stored = value_dict();
 	ListCell *cell;
@@ -132,75 +146,138 @@ reuse_verdicts(Batch *batch, const Invocation *invocation)
 	}
 }
 
-typedef struct Sharing
+static List *
+shapes_of(const List *members)
 {
-	Batch *batch;
-	List *shapes;
-	Bitmapset *clean;
-} Sharing;
+	List *shapes = NIL;
+	ListCell *cell;
+
+	foreach(cell, members)
+		shapes = lappend(shapes, ((Member *) lfirst(cell))->shape);
+	return shapes;
+}
 
 static void
 scan_together(void *arg)
 {
 	Sharing *sharing = arg;
+	Snapshot snapshot = sharing->batch->moment.snapshot;
 
-	sharing->clean = fused_scan(sharing->shapes, sharing->batch->moment.snapshot);
+	if (sharing->scan == NULL)
+	{
+		sharing->scan = fused_begin(shapes_of(sharing->members));
+		fused_read(sharing->scan, snapshot);
+	}
+	sharing->clean = fused_end(sharing->scan, snapshot);
 }
 
 /* An error may come of evaluating one test's expression on another's rows; their SQL will tell. */
 static void
-share_scan(Batch *batch, const List *members)
+share_scan(Sharing *sharing)
 {
-	Sharing sharing = {.batch = batch};
 	List *read = NIL;
-	ErrorData *error;
+	ErrorData *error = transaction_try(run_step_redirected,
+	                                   &(Step){sharing->batch, scan_together, sharing, &read});
 	ListCell *cell;
 
-	foreach(cell, members)
-		sharing.shapes = lappend(sharing.shapes, ((Member *) lfirst(cell))->shape);
-	if (!fused_is_worthwhile(sharing.shapes))
-		return;
-	error = transaction_try(run_step_redirected, &(Step){batch, scan_together, &sharing, &read});
 	if (error && error->sqlerrcode == ERRCODE_QUERY_CANCELED)
 		ReThrowError(error);
-
-	foreach(cell, members)
+	foreach(cell, sharing->members)
 	{
 		Member *member = lfirst(cell);
 
-		member->finds_nothing = bms_is_member(foreach_current_index(cell), sharing.clean);
+		member->finds_nothing = bms_is_member(foreach_current_index(cell), sharing->clean);
 		member->test->read = list_concat(member->test->read, read);
 	}
 }
 
+static TestShape *
+find_shape(const DataTest *test)
+{
+	if (test->query == NULL || !data_test_only_counts(test))
+		return NULL;
+	return shape_of_test(rt_fetch(1, test->query->rtable)->subquery);
+}
+
 static void
-fuse(Batch *batch)
+fuse(TestBatch *batch)
 {
 	List *left = NIL;
 	ListCell *cell;
 
-	foreach(cell, batch->members)
+	if (batch->watchers.members != NIL)
+		share_scan(&batch->watchers);
+	foreach(cell, list_difference_ptr(batch->members, batch->watchers.members))
 	{
 		Member *member = lfirst(cell);
 
-		if (!member->is_judged && data_test_only_counts(member->test))
-			member->shape = shape_of_test(rt_fetch(1, member->test->query->rtable)->subquery);
-		if (member->shape)
+		if (!member->is_judged && (member->shape = find_shape(member->test)) != NULL)
 			left = lappend(left, member);
 	}
 	while (left != NIL)
 	{
 		const TestShape *first = ((Member *) linitial(left))->shape;
-		List *sharers = NIL;
+		Sharing sharing = {.batch = batch};
 
 		foreach(cell, left)
 		{
 			if (fused_can_share_scan(first, ((Member *) lfirst(cell))->shape))
-				sharers = lappend(sharers, lfirst(cell));
+				sharing.members = lappend(sharing.members, lfirst(cell));
 		}
-		share_scan(batch, sharers);
-		left = list_difference_ptr(left, sharers);
+		if (fused_is_worthwhile(shapes_of(sharing.members)))
+			share_scan(&sharing);
+		left = list_difference_ptr(left, sharing.members);
 	}
+}
+
+static bool
+refuse_statement(void *arg, const Node *statement, bool is_fetched)
+{
+	ereport(ERROR, errmsg_internal("the table has no rows yet"));
+}
+
+static void
+prepare_unless_it_queries(void *arg)
+{
+	Member *member = arg;
+
+	member->test->read = NIL;
+	data_test_prepare(member->test);
+	member->shape = find_shape(member->test);
+	if (member->shape && !fused_can_watch(member->shape))
+		member->shape = NULL;
+	member->is_prepared = true;
+}
+
+static void
+prepare_early(void *member)
+{
+	query_watch(&(QueryWatcher){.allows = refuse_statement}, prepare_unless_it_queries, member);
+}
+
+/* A test that cannot be prepared now is prepared when the rows are there, and any error shown. */
+RowWatcher
+test_batch_watch(TestBatch *batch, Oid table)
+{
+	Sharing *watchers = &batch->watchers;
+	ListCell *cell;
+
+	foreach(cell, batch->members)
+	{
+		Member *member = lfirst(cell);
+		DataTest *test = member->test;
+
+		if (data_test_stores_failures(test->task->invocation, test->result->node))
+			continue;
+		transaction_try(run_step_redirected, &(Step){batch, prepare_early, member, &test->read});
+		if (member->is_prepared && member->shape && member->shape->relation->relid == table)
+			watchers->members = lappend(watchers->members, member);
+	}
+	if (watchers->members == NIL)
+		return (RowWatcher){0};
+	watchers->batch = batch;
+	watchers->scan = fused_begin(shapes_of(watchers->members));
+	return fused_watch(watchers->scan, relation_layout(table));
 }
 
 static void
@@ -216,11 +293,10 @@ judge(void *arg)
 		dict_set(member->proof.facts, "verdict", verdict);
 }
 
-static void
-run_batch(Batch *batch, const List *tests)
+static TestBatch *
+create_batch(const List *tests)
 {
-	const Invocation *invocation = ((const DataTest *) linitial(tests))->task->invocation;
-	Value proofs = value_dict();
+	TestBatch *batch = palloc0(sizeof(TestBatch));
 	ListCell *cell;
 
 	foreach(cell, tests)
@@ -229,8 +305,32 @@ run_batch(Batch *batch, const List *tests)
 
 		*member = (Member){.batch = batch, .test = lfirst(cell)};
 		batch->members = lappend(batch->members, member);
-		attempt(member, prepare);
 	}
+	return batch;
+}
+
+TestBatch *
+test_batch_of_gates(const List *tests, const List *redirects)
+{
+	TestBatch *batch = create_batch(tests);
+
+	batch->is_of_gates = true;
+	batch->redirects = redirects;
+	return batch;
+}
+
+void
+test_batch_run(TestBatch *batch)
+{
+	const Invocation *invocation;
+	Value proofs = value_dict();
+	ListCell *cell;
+
+	if (batch->members == NIL)
+		return;
+	invocation = ((const Member *) linitial(batch->members))->test->task->invocation;
+	foreach(cell, batch->members)
+		attempt(lfirst(cell), prepare);
 
 	batch->moment = moment_begin();
 	reuse_verdicts(batch, invocation);
@@ -251,13 +351,6 @@ run_batch(Batch *batch, const List *tests)
 }
 
 void
-test_batch_run_gates(const List *tests, const List *redirects)
-{
-	if (tests != NIL)
-		run_batch(&(Batch){.is_of_gates = true, .redirects = redirects}, tests);
-}
-
-void
 test_batch_run_alone(const NodeTask *task, NodeResult *result)
 {
 	DataTest *test = palloc(sizeof(DataTest));
@@ -265,7 +358,7 @@ test_batch_run_alone(const NodeTask *task, NodeResult *result)
 	*test = (DataTest){.task = task, .result = result};
 	PG_TRY();
 	{
-		run_batch(&(Batch){0}, list_make1(test));
+		test_batch_run(create_batch(list_make1(test)));
 		data_test_store(test, false);
 	}
 	PG_FINALLY();

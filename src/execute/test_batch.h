@@ -6,12 +6,18 @@
 #define XFORM_TEST_BATCH_H
 
 #include "execute/data_test.h"
+#include "execute/stage.h"
 
-/*
- * Sets the result of each DataTest in the list, afresh if it has been run before.  An error is
- * that test's result alone.  The tests run under the redirects, and note the relations they read.
- */
-extern void test_batch_run_gates(const List *tests, const List *redirects);
+typedef struct TestBatch TestBatch;
+
+/* Takes a list of DataTest.  They run under the redirects, and note the relations they read. */
+extern TestBatch *test_batch_of_gates(const List *tests, const List *redirects);
+
+/* Lets the tests that can do so look at the rows of an empty table as they are written. */
+extern RowWatcher test_batch_watch(TestBatch *batch, Oid table);
+
+/* Sets each test's result, afresh if it has been run before.  An error is that test's alone. */
+extern void test_batch_run(TestBatch *batch);
 
 /* Runs a test that gates nothing, and stores its failures.  Raises if it cannot be run. */
 extern void test_batch_run_alone(const NodeTask *task, NodeResult *result);

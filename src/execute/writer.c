@@ -14,10 +14,12 @@
 #include "parser/parse_coerce.h"
 #include "parser/parse_collate.h"
 #include "parser/parse_relation.h"
+#include "storage/bufmgr.h"
 #include "utils/builtins.h"
 #include "utils/snapmgr.h"
 
 #include "base/board.h"
+#include "execute/reuse_rows.h"
 #include "execute/stage.h"
 
 #define BATCH_ROWS 1000
@@ -45,6 +47,8 @@ struct RowWriter
 	int batch_rows;
 	Size batch_bytes;
 	int64 row_count;
+	RowWatcher watcher;
+	WrittenRows *written; /* NULL unless the table was empty */
 };
 
 static ExprState *
@@ -124,6 +128,9 @@ flush_batch(RowWriter *writer)
 
 	table_multi_insert(writer->table, writer->slots, writer->batch_rows, writer->command,
 	                   TABLE_INSERT_SKIP_FSM | TABLE_INSERT_FROZEN, writer->bulk);
+	MemoryContextSwitchTo(writer->memory);
+	if (writer->written)
+		written_rows_add(writer->written, writer->slots, writer->batch_rows);
 	MemoryContextSwitchTo(memory);
 
 	for (int i = 0; i < writer->batch_rows; i++)
@@ -155,6 +162,8 @@ writer_put(RowWriter *writer, const Datum *values, const bool *nulls)
 	row = heap_form_tuple(writer->layout, unconstify(Datum *, values), unconstify(bool *, nulls));
 	ExecStoreHeapTuple(row, *slot, true);
 	MemoryContextSwitchTo(memory);
+	if (writer->watcher.see)
+		writer->watcher.see(writer->watcher.arg, values, nulls);
 
 	writer->batch_bytes += row->t_len;
 	if (writer->batch_rows == BATCH_ROWS || writer->batch_bytes >= BATCH_BYTES)
@@ -163,19 +172,22 @@ writer_put(RowWriter *writer, const Datum *values, const bool *nulls)
 
 /* The command id is taken now: a parallel plan forbids that later. */
 static RowWriter *
-writer_open(Oid relation, TupleDesc columns)
+writer_open(Oid relation, const RowSource *source)
 {
 	RowWriter *writer = palloc0(sizeof(RowWriter));
 
 	writer->table = table_open(relation, AccessExclusiveLock);
 	writer->layout = CreateTupleDescCopy(RelationGetDescr(writer->table));
-	writer->feeds = prepare_feeds(writer->table, columns);
+	writer->feeds = prepare_feeds(writer->table, source->columns);
 	writer->values = palloc(sizeof(Datum) * writer->layout->natts);
 	writer->nulls = palloc(sizeof(bool) * writer->layout->natts);
 	writer->command = GetCurrentCommandId(true);
 	writer->bulk = GetBulkInsertState();
 	writer->memory = CurrentMemoryContext;
 	writer->batch = CreateStandaloneExprContext();
+	writer->watcher = source->watcher;
+	if (RelationGetNumberOfBlocks(writer->table) == 0)
+		writer->written = palloc0(sizeof(WrittenRows));
 	return writer;
 }
 
@@ -186,6 +198,8 @@ writer_close(RowWriter *writer)
 		flush_batch(writer);
 	FreeBulkInsertState(writer->bulk);
 	table_finish_bulk_insert(writer->table, TABLE_INSERT_SKIP_FSM | TABLE_INSERT_FROZEN);
+	if (writer->written)
+		written_rows_remember(writer->written, writer->table);
 	table_close(writer->table, NoLock);
 	CommandCounterIncrement();
 }
@@ -193,7 +207,7 @@ writer_close(RowWriter *writer)
 int64
 stage_fill(Oid relation, const RowSource *source)
 {
-	RowWriter *writer = writer_open(relation, source->columns);
+	RowWriter *writer = writer_open(relation, source);
 
 	source->produce(source->arg, writer);
 	writer_close(writer);

@@ -12,8 +12,11 @@ my $rounds = $ENV{XFORM_ROUNDS} // 120;
 my $node = XformCluster->create('client_min_messages = warning', 'autovacuum = off');
 $node->query(<<'END');
 CREATE TYPE mood AS ENUM ('low', 'high');
-CREATE TABLE plain (id int, a int, b int, mood mood, at timestamptz);
+-- A page for each row, so that it is large enough for its fingerprint to be cached.
+CREATE TABLE plain (id int, a int, b int, mood mood, at timestamptz, pad char(600) DEFAULT '')
+  WITH (fillfactor = 10);
 INSERT INTO plain SELECT n, n % 7, n % 5, 'low', '2026-01-01' FROM generate_series(1, 300) n;
+VACUUM plain;
 CREATE TABLE parts (id int, a int) PARTITION BY RANGE (id);
 CREATE TABLE parts_1 PARTITION OF parts FOR VALUES FROM (0) TO (100);
 CREATE TABLE parts_2 (LIKE parts);
@@ -42,6 +45,8 @@ END
 my %models = (
 	copied => 'select id, a, b, mood::text, at::text from public.plain',
 	whole => 'select to_jsonb(p) as j from public.plain p',
+	large => 'select id, a, pad, n from public.plain, generate_series(1, 6) n',
+	of_large => q[select sum(a), count(*) from {{ ref('large') }}],
 	summed => q[select a, sum(b) as b from {{ ref('copied') }} group by a],
 	of_parts => 'select * from public.parts',
 	of_parent => 'select * from public.parent',
@@ -82,6 +87,9 @@ my @changes = (
 	sub { 'INSERT INTO plain (id, a, b) VALUES (' . pick(400) . ', 1, 1)' },
 	sub { 'UPDATE plain SET b = b + 1 WHERE id = ' . pick(300) },
 	sub { 'DELETE FROM plain WHERE id = ' . pick(300) },
+	sub { 'UPDATE plain SET a = a + 1 WHERE id = ' . pick(300) . '; VACUUM plain' },
+	sub { 'DELETE FROM plain WHERE id = ' . pick(300) . '; VACUUM plain' },
+	sub { 'UPDATE reusing.large SET a = a + 1 WHERE id = ' . pick(300) . '; VACUUM reusing.large' },
 	sub { 'BEGIN; UPDATE plain SET a = 0; ROLLBACK' },
 	sub { 'SELECT count(*) FROM (SELECT FROM plain FOR UPDATE) locked' },
 	sub { 'DELETE FROM rates; VACUUM rates; INSERT INTO rates VALUES (' . pick(99) . ')' },
