@@ -28,27 +28,38 @@ count_or_none(int64 count)
 	return count == NO_COUNT ? NONE : value_int(count);
 }
 
+/* In dbt an instant is a datetime as an attribute, and text in what to_dict() gives. */
 static Value
-describe_step(const char *name, TimestampTz start, TimestampTz end)
+describe_instant(TimestampTz instant, bool as_text)
+{
+	Value datetime = value_datetime(instant, NONE);
+
+	return as_text ? value_string(psprintf("%sZ", datetime_to_iso(datetime))) : datetime;
+}
+
+static Value
+describe_step(const char *name, Value start, Value end)
 {
 	Value step = value_dict();
 
 	dict_set(step, "name", value_string(name));
-	dict_set(step, "started_at", value_datetime(start, NONE));
-	dict_set(step, "completed_at", value_datetime(end, NONE));
+	dict_set(step, "started_at", start);
+	dict_set(step, "completed_at", end);
 	return record_create(step, NULL);
 }
 
 /* Compiling is not timed apart from executing. */
 static Value
-describe_timing(const NodeResult *result)
+describe_timing(const NodeResult *result, bool as_text)
 {
+	Value start = describe_instant(result->started_at, as_text);
 	Value timing = value_list();
 
 	if (result->status != NODE_SKIPPED)
 	{
-		list_push(timing, describe_step("compile", result->started_at, result->started_at));
-		list_push(timing, describe_step("execute", result->started_at, result->finished_at));
+		list_push(timing, describe_step("compile", start, start));
+		list_push(timing,
+		          describe_step("execute", start, describe_instant(result->finished_at, as_text)));
 	}
 	return timing;
 }
@@ -131,12 +142,12 @@ describe_node(const NodeResult *result)
 }
 
 static Value
-describe_outcome(const NodeResult *result)
+describe_outcome(const NodeResult *result, bool as_text)
 {
 	Value fields = value_dict();
 
 	dict_set(fields, "status", value_string(node_status_name(result->status)));
-	dict_set(fields, "timing", describe_timing(result));
+	dict_set(fields, "timing", describe_timing(result, as_text));
 	dict_set(fields, "thread_id", value_string("MainThread"));
 	dict_set(fields, "execution_time",
 	         value_float((double) (result->finished_at - result->started_at) / USECS_PER_SEC));
@@ -154,14 +165,14 @@ result_get_item(Object *self, Value key)
 
 	if (value_equals(key, value_string("node")))
 		return describe_node(result);
-	return value_get_item(describe_outcome(result), key);
+	return value_get_item(describe_outcome(result, false), key);
 }
 
 static Value
 result_to_plain(Object *self)
 {
 	const NodeResult *result = ((ResultObject *) self)->result;
-	Value fields = describe_outcome(result);
+	Value fields = describe_outcome(result, true);
 
 	dict_set(fields, "node", describe_node(result));
 	return fields;

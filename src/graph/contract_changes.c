@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "graph/contract_changes.h"
+#include "utils/memutils.h"
 #include "value/datetime.h"
 #include "value/text.h"
 
@@ -97,35 +98,50 @@ is_past_deprecation(Value fields, TimestampTz now)
 	return datetime_to_microseconds(date, &instant) && instant < now;
 }
 
-void
-contracts_report_breaks(const Manifest *manifest, const Invocation *invocation, Value old_nodes)
+static void
+report_breaks(const State *state, const char *unique_id, Value old)
 {
-	dict_each(old, old_nodes)
-	{
-		Value old_terms = contract_terms(old->value);
-		const Resource *node = manifest_find_node(manifest, old->key.string);
-		Place place = node != NULL ? node->place : (Place){0};
-		const char *message;
-		Value breaks;
-		PlaceFrame frame;
+	Value old_terms = contract_terms(old);
+	const Resource *node = manifest_find_node(state->manifest, unique_id);
+	Place place = node != NULL ? node->place : (Place){0};
+	const char *message;
+	Value breaks;
+	PlaceFrame frame;
 
-		if (value_is_absent(old_terms) ||
-		    (node == NULL && is_past_deprecation(old->value, invocation->started_at)))
-			continue;
-		breaks = find_breaks(old_terms, node != NULL ? contract_terms(node_fields(node)) : NONE);
-		if (list_count(breaks) == 0)
-			continue;
-		message = psprintf("%s breaks its contract in the state: %s", old->key.string,
-		                   node != NULL ? string_join(value_string("; "), breaks).string
-		                                : "the model is deleted, renamed or disabled");
-		if (value_is_absent(dict_get(old->value, "version")))
-		{
-			invocation_warn_with_hint(invocation, "UnversionedBreakingChange", place, NULL,
-			                          message);
-			continue;
-		}
-		place_push(&frame, place, NULL);
-		runtime_raise_with_hint(FAULT_VALUE, "Make the change in a new version of the model.", "%s",
-		                        message);
+	if (value_is_absent(old_terms) ||
+	    (node == NULL && is_past_deprecation(old, state->invocation->started_at)))
+		return;
+	breaks = find_breaks(old_terms, node != NULL ? contract_terms(node_fields(node)) : NONE);
+	if (list_count(breaks) == 0)
+		return;
+	message = psprintf("%s breaks its contract in the state: %s", unique_id,
+	                   node != NULL ? string_join(value_string("; "), breaks).string
+	                                : "the model is deleted, renamed or disabled");
+	if (value_is_absent(dict_get(old, "version")))
+	{
+		invocation_warn_with_hint(state->invocation, "UnversionedBreakingChange", place, NULL,
+		                          message);
+		return;
 	}
+	place_push(&frame, place, NULL);
+	runtime_raise_with_hint(FAULT_VALUE, "Make the change in a new version of the model.", "%s",
+	                        message);
+}
+
+void
+contracts_report_breaks(State *state)
+{
+	Value ids = state_node_ids(state);
+	MemoryContext scratch =
+	    AllocSetContextCreate(CurrentMemoryContext, "xform contracts", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext previous = MemoryContextSwitchTo(scratch);
+
+	list_each(id, ids)
+	{
+		if (strncmp(id->string, "test.", strlen("test.")) != 0)
+			report_breaks(state, id->string, state_node(state, id->string));
+		MemoryContextReset(scratch);
+	}
+	MemoryContextSwitchTo(previous);
+	MemoryContextDelete(scratch);
 }

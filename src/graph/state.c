@@ -10,6 +10,7 @@
 #include "graph/state.h"
 #include "parse/parse.h"
 #include "utils/guc.h"
+#include "utils/memutils.h"
 #include "value/datetime.h"
 #include "value/json.h"
 
@@ -35,20 +36,11 @@ open_state(const Manifest *manifest, const Invocation *invocation, const char *n
 {
 	State *state = palloc(sizeof(State));
 	Value environments;
-	ListCell *cell;
 
 	*state = (State){.manifest = manifest, .invocation = invocation, .name = name};
-	if (holds_artifacts(name))
-	{
-		state->artifacts = value_dict();
-		foreach(cell, files_read(name))
-		{
-			const ProjectFile *file = lfirst(cell);
-
-			dict_set(state->artifacts, file->path, value_string(file->content));
-		}
+	state->is_artifacts = holds_artifacts(name);
+	if (state->is_artifacts)
 		return state;
-	}
 	environments = past_environments(name, invocation->project, manifest_root(manifest)->name);
 	list_each(environment, environments)
 	{
@@ -65,22 +57,59 @@ open_state(const Manifest *manifest, const Invocation *invocation, const char *n
 	    invocation->target.user);
 }
 
-/* The kind is as in the address of its schema. */
-static Value
-read_artifact(const State *state, const char *file, const char *kind)
+/* As values, a large project's artifact would take many times its text. */
+typedef struct Artifact
 {
-	const char *text = dict_get_string(state->artifacts, file);
-	const char *schema;
-	Value artifact;
+	const char *text;
+	Value sections; /* their offsets */
+} Artifact;
 
-	if (text == NULL)
+static NO_RETURN void
+refuse_artifact(const State *state, const char *file, const char *expected)
+{
+	runtime_raise(FAULT_VALUE, "%s of state \"%s\" is not %s", file, state->name, expected);
+}
+
+/* The kind is as in the address of its schema. */
+static Artifact
+open_artifact(State *state, const char *file, const char *kind)
+{
+	Artifact artifact = {0};
+	const char *schema;
+	ListCell *cell;
+
+	if (state->files == NIL)
+		state->files = files_read(state->name);
+	foreach(cell, state->files)
+		if (strcmp(((const ProjectFile *) lfirst(cell))->path, file) == 0)
+			artifact.text = ((const ProjectFile *) lfirst(cell))->content;
+	if (artifact.text == NULL)
 		runtime_raise(FAULT_UNDEFINED, "state \"%s\" has no %s", state->name, file);
-	artifact = value_from_json(text + strcspn(text, "{"));
-	schema = dict_get_string(dict_get(artifact, "metadata"), "dbt_schema_version");
+
+	artifact.sections =
+	    value_json_offsets(artifact.text, value_int((int64) strcspn(artifact.text, "{")));
+	if (artifact.sections.kind == VALUE_UNDEFINED)
+		refuse_artifact(state, file, "valid JSON");
+	schema =
+	    dict_get_string(value_from_json_at(artifact.text, dict_get(artifact.sections, "metadata")),
+	                    "dbt_schema_version");
 	if (schema == NULL || strstr(schema, psprintf("/%s/", kind)) == NULL)
-		runtime_raise(FAULT_VALUE, "%s of state \"%s\" is not %s", file, state->name,
-		              artifact.kind == VALUE_UNDEFINED ? "valid JSON" : "that artifact of dbt's");
+		refuse_artifact(state, file, "that artifact of dbt's");
 	return artifact;
+}
+
+/* A list of dicts with the unique id and that field of each result. */
+static Value
+read_results(State *state, const char *file, const char *kind, const char *field)
+{
+	const char *text = open_artifact(state, file, kind).text;
+	Value wanted =
+	    value_from_json(psprintf("{\"results\": {\"unique_id\": null, \"%s\": null}}", field));
+	Value artifact = value_from_part_of_json(text + strcspn(text, "{"), wanted);
+
+	if (artifact.kind == VALUE_UNDEFINED)
+		refuse_artifact(state, file, "valid JSON");
+	return dict_get(artifact, "results");
 }
 
 static Value
@@ -110,12 +139,14 @@ pick_by_unique_id(Value records, const char *key)
 static void
 read_manifest(State *state)
 {
-	Value manifest = read_artifact(state, "manifest.json", "manifest");
+	Artifact manifest = open_artifact(state, "manifest.json", "manifest");
 
-	state->macros = pick_by_unique_id(dict_get(manifest, "macros"), "macro_sql");
+	state->old_text = manifest.text;
+	state->macros = pick_by_unique_id(
+	    value_from_json_at(manifest.text, dict_get(manifest.sections, "macros")), "macro_sql");
 	for (size_t i = 0; i < lengthof(node_sections); i++)
-		dict_each(node, dict_get(manifest, node_sections[i]))
-			dict_put(state->nodes, node->key, node->value);
+		dict_update(state->nodes, value_json_offsets(manifest.text, dict_get(manifest.sections,
+		                                                                     node_sections[i])));
 }
 
 /* A run's env argument is not kept, so this run's stands in for it. */
@@ -159,16 +190,10 @@ read_run(State *state)
 		ereport(NOTICE,
 		        errmsg("the state is run %s: target \"%s\" of project \"%s\"",
 		               value_to_cstring(dict_get(run, "run_id")), state->target, state->project));
+	state->old_manifest = manifest;
 	foreach(cell, manifest->nodes)
-	{
-		const Resource *node = lfirst(cell);
-		Value fields = node_fields(node);
-
-		/* Unlike an artifact, this can tell whether a seed too large for a checksum has changed. */
-		if (node->csv != NULL)
-			dict_set(fields, "csv", value_string(node->csv));
-		dict_set(state->nodes, node->unique_id, fields);
-	}
+		dict_set(state->nodes, ((const Resource *) lfirst(cell))->unique_id,
+		         value_int(foreach_current_index(cell)));
 	state->macros = value_dict();
 	foreach(cell, manifest->macros)
 	{
@@ -178,21 +203,16 @@ read_run(State *state)
 	}
 }
 
-static bool
-is_artifacts(const State *state)
-{
-	return state->artifacts.kind == VALUE_DICT;
-}
-
-Value
-state_nodes(State *state)
+static Value
+find_nodes(State *state)
 {
 	if (state->nodes.kind == VALUE_UNDEFINED)
 	{
-		MemoryContext previous = MemoryContextSwitchTo(state->manifest->memory);
+		MemoryContext previous = MemoryContextSwitchTo(
+		    AllocSetContextCreate(state->manifest->memory, "xform state", ALLOCSET_DEFAULT_SIZES));
 
 		state->nodes = value_dict();
-		if (is_artifacts(state))
+		if (state->is_artifacts)
 			read_manifest(state);
 		else
 			read_run(state);
@@ -202,9 +222,40 @@ state_nodes(State *state)
 }
 
 Value
+state_node_ids(State *state)
+{
+	return dict_keys(find_nodes(state));
+}
+
+Value
+state_node(State *state, const char *unique_id)
+{
+	Value position = dict_get(find_nodes(state), unique_id);
+	const Resource *node;
+	Value fields;
+
+	if (position.kind == VALUE_UNDEFINED)
+		return UNDEFINED;
+	if (state->is_artifacts)
+	{
+		fields = value_from_json_at(state->old_text, position);
+		if (fields.kind == VALUE_UNDEFINED)
+			refuse_artifact(state, "manifest.json", "valid JSON");
+		return fields;
+	}
+	node = manifest_node(state->old_manifest, (int) position.integer);
+	fields = node_fields(node);
+
+	/* Unlike an artifact, this can tell whether a seed too large for a checksum has changed. */
+	if (node->csv != NULL)
+		dict_set(fields, "csv", value_string(node->csv));
+	return fields;
+}
+
+Value
 state_macros(State *state)
 {
-	state_nodes(state);
+	find_nodes(state);
 	return state->macros;
 }
 
@@ -216,8 +267,8 @@ state_result(State *state, const Resource *node)
 		MemoryContext previous = MemoryContextSwitchTo(state->manifest->memory);
 
 		state->results = pick_by_unique_id(
-		    is_artifacts(state)
-		        ? dict_get(read_artifact(state, "run_results.json", "run-results"), "results")
+		    state->is_artifacts
+		        ? read_results(state, "run_results.json", "run-results", "status")
 		        : past_results(dict_get(require_run(state, RUN_OF_NODES), "run_id").integer),
 		    "status");
 		MemoryContextSwitchTo(previous);
@@ -227,12 +278,12 @@ state_result(State *state, const Resource *node)
 
 /* An environment's own later checks do not count: its tables have only what it last built from. */
 static Value
-old_load_times(const State *state)
+old_load_times(State *state)
 {
 	Value built;
 
-	if (is_artifacts(state))
-		return dict_get(read_artifact(state, "sources.json", "sources"), "results");
+	if (state->is_artifacts)
+		return read_results(state, "sources.json", "sources", "max_loaded_at");
 	built = past_latest_run(state->project, state->target, RUN_BUILT);
 	return value_is_absent(built)
 	           ? NONE
@@ -280,22 +331,50 @@ state_require(const Manifest *manifest, const char *method)
 	return manifest->state;
 }
 
-static void
-set_defer_relation(Resource *node, Value old)
+/* Undefined if the state has no such relation; an ephemeral model has no relation_name. */
+static Value
+find_old_relation(State *state, const Resource *node)
 {
 	static const char *const keys[] = {"database",      "schema",        "alias",
 	                                   "relation_name", "resource_type", "name"};
-	Value relation = value_dict();
+	Value old = state_node(state, node->unique_id);
+	Value relation = value_dict_with_room(lengthof(keys));
 
-	/* An ephemeral model has no relation_name. */
 	for (size_t i = 0; i < lengthof(keys); i++)
 	{
 		if (dict_get_string(old, keys[i]) == NULL)
-			return;
+			return UNDEFINED;
 		dict_set(relation, keys[i], dict_get(old, keys[i]));
 	}
-	node->properties = dict_copy(node->properties);
-	dict_set(node->properties, "defer_relation", relation);
+	return relation;
+}
+
+static void
+set_defer_relations(Manifest *manifest, State *state)
+{
+	MemoryContext scratch =
+	    AllocSetContextCreate(manifest->memory, "xform deferral", ALLOCSET_DEFAULT_SIZES);
+	ListCell *cell;
+
+	find_nodes(state);
+	foreach(cell, manifest->nodes)
+	{
+		Resource *node = lfirst(cell);
+		Value relation;
+
+		if (!node_is_one_of(node, REFABLE_TYPES | TYPE_BIT(FUNCTION)))
+			continue;
+		MemoryContextSwitchTo(scratch);
+		relation = find_old_relation(state, node);
+		MemoryContextSwitchTo(manifest->memory);
+		if (relation.kind == VALUE_DICT)
+		{
+			node->properties = dict_copy(node->properties);
+			dict_set(node->properties, "defer_relation", value_copy(relation));
+		}
+		MemoryContextReset(scratch);
+	}
+	MemoryContextDelete(scratch);
 }
 
 void
@@ -303,23 +382,12 @@ state_attach(Manifest *manifest, const Invocation *invocation)
 {
 	const Options *options = invocation->options;
 	MemoryContext previous = MemoryContextSwitchTo(manifest->memory);
-	ListCell *cell;
 
 	if (options->state != NULL)
 		manifest->state = open_state(manifest, invocation, options->state);
 	if (options->defer || options->command == COMMAND_CLONE)
-	{
-		Value nodes = state_nodes(options->defer_state != NULL
-		                              ? open_state(manifest, invocation, options->defer_state)
-		                              : manifest->state);
-
-		foreach(cell, manifest->nodes)
-		{
-			Resource *node = lfirst(cell);
-
-			if (node_is_one_of(node, REFABLE_TYPES | TYPE_BIT(FUNCTION)))
-				set_defer_relation(node, dict_get(nodes, node->unique_id));
-		}
-	}
+		set_defer_relations(manifest, options->defer_state != NULL
+		                                  ? open_state(manifest, invocation, options->defer_state)
+		                                  : manifest->state);
 	MemoryContextSwitchTo(previous);
 }

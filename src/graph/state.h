@@ -19,8 +19,11 @@ extern void state_attach(Manifest *manifest, const Invocation *invocation);
 /* What state_attach() found.  Raises if no state was given to the selection method that asks. */
 extern State *state_require(const Manifest *manifest, const char *method);
 
-/* By unique id: each enabled node as dbt's manifest has it, and the text of each macro. */
-extern Value state_nodes(State *state);
+/* The state's enabled nodes; and a new dict of one as dbt's manifest has it, or undefined. */
+extern Value state_node_ids(State *state);
+extern Value state_node(State *state, const char *unique_id);
+
+/* The text of each macro, by unique id. */
 extern Value state_macros(State *state);
 
 /* The node's status in the state's last run, or NULL. */
@@ -40,11 +43,14 @@ struct State
 	const Invocation *invocation;
 	const char *name;
 
-	Value artifacts; /* their text by file name, if the state is artifacts */
+	bool is_artifacts;
+	List *files; /* of ProjectFile, if it is */
 	const char *project;
 	const char *target;
 
-	Value nodes;
+	const char *old_text; /* of manifest.json */
+	const Manifest *old_manifest;
+	Value nodes; /* by unique id, where each is in the one or the other */
 	Value macros;
 	Value results;
 	Value old_load_times;

@@ -368,7 +368,7 @@ is_modified(const Versions *versions, const char *criterion)
 bool
 state_holds(State *state, const char *criterion, const Resource *node)
 {
-	Versions versions = {state, node, dict_get(state_nodes(state), node->unique_id)};
+	Versions versions = {state, node, state_node(state, node->unique_id)};
 	const char *aspect = strchr(criterion, '.') != NULL ? criterion : NULL;
 
 	if (strcmp(criterion, "new") == 0 || strcmp(criterion, "old") == 0)
@@ -376,7 +376,7 @@ state_holds(State *state, const char *criterion, const Resource *node)
 	if (!state->contracts_checked && (aspect == NULL || strcmp(aspect, "modified.contract") == 0))
 	{
 		state->contracts_checked = true;
-		contracts_report_breaks(state->manifest, state->invocation, state_nodes(state));
+		contracts_report_breaks(state);
 	}
 	versions.new = node_fields(node);
 	return is_modified(&versions, aspect) != (strcmp(criterion, "unmodified") == 0);

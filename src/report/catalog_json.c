@@ -11,18 +11,21 @@
 #include "report/json_stream.h"
 #include "value/json.h"
 
-/* With the names and in the shape of the artifact. */
+/* In the shape of the artifact.  obj_description() would be planned again for each relation. */
 static const char *const describe_sql =
     "SELECT json_build_object("
     "         'type', CASE c.relkind WHEN 'v' THEN 'VIEW' WHEN 'm' THEN 'MATERIALIZED VIEW'"
     "                                ELSE 'BASE TABLE' END,"
     "         'schema', n.nspname, 'name', c.relname, 'database', current_database(),"
-    "         'comment', obj_description(c.oid, 'pg_class'),"
+    "         'comment', (SELECT description FROM pg_description"
+    "                      WHERE objoid = c.oid AND classoid = c.tableoid AND objsubid = 0),"
     "         'owner', pg_get_userbyid(c.relowner))::text AS metadata,"
     "       (SELECT coalesce(json_object_agg(attname, json_build_object("
     "                 'type', format_type(atttypid, atttypmod), 'index', attnum, 'name', attname,"
-    "                 'comment', col_description(c.oid, attnum)) ORDER BY attnum), '{}')::text"
+    "                 'comment', description) ORDER BY attnum), '{}')::text"
     "          FROM pg_attribute"
+    "          LEFT JOIN pg_description"
+    "            ON objoid = attrelid AND classoid = c.tableoid AND objsubid = attnum"
     "         WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped) AS columns"
     "  FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace"
     " WHERE c.oid = $1";

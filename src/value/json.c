@@ -313,6 +313,15 @@ skip_value(const char **cursor)
 	}
 }
 
+/* With its colon; undefined if there is none. */
+static Value
+read_key(const char **cursor)
+{
+	Value key = accept_token(cursor, "\"") ? read_string(cursor) : UNDEFINED;
+
+	return accept_token(cursor, ":") ? key : UNDEFINED;
+}
+
 static bool
 read_member(const char **cursor, Value container, Value wanted)
 {
@@ -321,9 +330,7 @@ read_member(const char **cursor, Value container, Value wanted)
 
 	if (container.kind == VALUE_DICT)
 	{
-		if (accept_token(cursor, "\""))
-			key = read_string(cursor);
-		if (key.kind == VALUE_UNDEFINED || !accept_token(cursor, ":"))
+		if ((key = read_key(cursor)).kind == VALUE_UNDEFINED)
 			return false;
 		if (wanted.kind == VALUE_DICT &&
 		    (wanted = value_get_item(wanted, key)).kind == VALUE_UNDEFINED)
@@ -396,4 +403,36 @@ value_from_part_of_json(const char *text, Value wanted)
 	Value value = read_value(&text, wanted);
 
 	return accept_token(&text, "") && *text == '\0' ? value : UNDEFINED;
+}
+
+Value
+value_from_json_at(const char *text, Value offset)
+{
+	if (offset.kind != VALUE_INT)
+		return UNDEFINED;
+	text += offset.integer;
+	return read_value(&text, NONE);
+}
+
+Value
+value_json_offsets(const char *text, Value offset)
+{
+	const char *cursor = text + (offset.kind == VALUE_INT ? offset.integer : 0);
+	Value offsets = value_dict();
+
+	if (offset.kind != VALUE_INT || !accept_token(&cursor, "{"))
+		return UNDEFINED;
+	if (accept_token(&cursor, "}"))
+		return offsets;
+	do
+	{
+		Value key = read_key(&cursor);
+
+		runtime_check_interrupts();
+		if (key.kind == VALUE_UNDEFINED)
+			return UNDEFINED;
+		dict_put(offsets, key, value_int(cursor - text));
+		skip_value(&cursor);
+	} while (accept_token(&cursor, ","));
+	return accept_token(&cursor, "}") ? offsets : UNDEFINED;
 }

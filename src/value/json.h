@@ -27,4 +27,11 @@ extern Value value_from_json(const char *text);
  */
 extern Value value_from_part_of_json(const char *text, Value wanted);
 
+/*
+ * For reading a large document a part at a time: the value at an offset, and a dict of the offsets
+ * of an object's members.  Both are undefined if the offset is, or if no such thing is there.
+ */
+extern Value value_from_json_at(const char *text, Value offset);
+extern Value value_json_offsets(const char *text, Value offset);
+
 #endif
