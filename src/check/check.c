@@ -1,10 +1,9 @@
 /*
  * check.c
- *		Going through a project in graph order, and analysing each node against its parents'
- *columns.
+ *		Analysing each node, in graph order, against its parents' columns.
  *
  * Each node has a read-only subtransaction, so its locks are soon let go, and a template cannot
- *take one that would block a reader.
+ * take one that would block a reader.
  */
 #include "postgres.h"
 

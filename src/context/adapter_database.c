@@ -3,7 +3,7 @@
  *		The adapter's functions that look at the database or change it.
  *
  * Questions are answered from the system catalogs, so there is no cache to keep.  Changes go
- *through the bundled macros of the same names, which projects may override.
+ * through the bundled macros of the same names, which projects may override.
  */
 #include "postgres.h"
 

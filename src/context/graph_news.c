@@ -3,8 +3,8 @@
  *		Telling the other processes of a run what templates have added to "graph".
  *
  * dbt's threads share one graph, and packages keep state under keys of their own in it.  News is
- *the difference between two snapshots of those keys, in a form that lets concurrent additions
- *merge:
+ * the difference between two snapshots of those keys, in a form that lets concurrent additions
+ * merge:
  *
  *		a dict			news of its entries, which are added if need be
  *		a list			items to append

@@ -48,29 +48,6 @@ static const struct
     {"unit_tests", TYPE_BIT(UNIT_TEST)},
 };
 
-static Value
-build_graph(const Manifest *manifest)
-{
-	Value value = value_dict();
-
-	for (size_t i = 0; i < lengthof(sections); i++)
-	{
-		Value section = value_dict();
-		ListCell *cell;
-
-		foreach(cell, manifest->nodes)
-		{
-			const Resource *node = lfirst(cell);
-
-			if (node_is_one_of(node, sections[i].types))
-				dict_set(section, node->unique_id, node_to_value(node));
-		}
-		dict_set(value, sections[i].name, section);
-	}
-	dict_set(value, "groups", value_copy(manifest->groups));
-	return value;
-}
-
 static bool
 is_container(Value value)
 {
@@ -90,21 +67,69 @@ array_of(Value container)
 	                                    : (const void *) container.list->items;
 }
 
-/* A set cannot be watched, so the graph holds a list in its place. */
-static void
-watch(Value *value)
+/*
+ * Like value_copy(), but the keys, which live as long as the manifest, are shared.  A set cannot be
+ * watched, so the graph holds a list in its place.
+ */
+static Value
+copy_for_graph(Value value, bool watched)
 {
-	check_stack_depth();
-	if (value_as_object(*value, &set_class) != NULL)
-		*value = value_copy(value_to_list(*value));
-	if (!is_container(*value))
-		return;
+	Value copy;
 
-	*watched_flag(*value) = true;
-	for (int i = 0; i < list_count(*value); i++)
-		watch(&value->list->items[i]);
-	dict_each(entry, *value)
-		watch(&entry->value);
+	check_stack_depth();
+	if (value_as_object(value, &set_class) != NULL)
+		value = value_to_list(value);
+	if (!is_container(value))
+		return value_copy(value);
+
+	copy = value.kind == VALUE_DICT ? value_dict_with_room(dict_count(value))
+	                                : value_list_of(list_count(value), list_items(value));
+	copy.kind = value.kind;
+	for (int i = 0; i < list_count(copy); i++)
+		copy.list->items[i] = copy_for_graph(copy.list->items[i], watched);
+	dict_each(entry, value)
+		dict_put(copy, entry->key, copy_for_graph(entry->value, watched));
+	*watched_flag(copy) = watched;
+	return copy;
+}
+
+static Value
+build_section(const Manifest *manifest, int types, bool watched)
+{
+	MemoryContext memory = CurrentMemoryContext;
+	MemoryContext scratch = AllocSetContextCreate(memory, "xform node", ALLOCSET_DEFAULT_SIZES);
+	Value section = value_dict();
+	ListCell *cell;
+
+	foreach(cell, manifest->nodes)
+	{
+		const Resource *node = lfirst(cell);
+		Value fields;
+
+		if (!node_is_one_of(node, types))
+			continue;
+		MemoryContextSwitchTo(scratch);
+		fields = node_fields(node);
+		MemoryContextSwitchTo(memory);
+		dict_set(section, node->unique_id, copy_for_graph(fields, watched));
+		MemoryContextReset(scratch);
+		runtime_check_interrupts();
+	}
+	MemoryContextDelete(scratch);
+	section.dict->watched = watched;
+	return section;
+}
+
+static Value
+build_graph(const Manifest *manifest, bool watched)
+{
+	Value value = value_dict();
+
+	for (size_t i = 0; i < lengthof(sections); i++)
+		dict_set(value, sections[i].name, build_section(manifest, sections[i].types, watched));
+	dict_set(value, "groups", copy_for_graph(manifest->groups, watched));
+	value.dict->watched = watched;
+	return value;
 }
 
 static void
@@ -270,10 +295,13 @@ share_graph(const Manifest *manifest)
 {
 	MemoryContext memory =
 	    AllocSetContextCreate(manifest->memory, "xform graph", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(memory);
-	Value value = build_graph(manifest);
 
-	watch(&value);
+	/* This kind of context does not round sizes up, which would add half to a large graph. */
+	MemoryContext caller = MemoryContextSwitchTo(
+	    GenerationContextCreate(memory, "xform graph nodes", ALLOCSET_DEFAULT_SIZES));
+	Value value = build_graph(manifest, true);
+
+	MemoryContextSwitchTo(memory);
 	runtime_on_free(forget_graph, memory);
 	graph = (SharedGraph){.manifest = manifest, .memory = memory, .value = value};
 	graph.kept = create_pointer_table(sizeof(void *));
@@ -307,7 +335,7 @@ make_graph(Context *context)
 	if (context->spec.phase != PHASE_EXECUTE)
 		return value_dict();
 	if (shared_graph_find(context->spec.manifest, true) == NULL)
-		return build_graph(context->spec.manifest);
+		return build_graph(context->spec.manifest, false);
 
 	runtime_on_free(shared_graph_keep_writes, NULL);
 	return graph.value;

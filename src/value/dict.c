@@ -15,9 +15,8 @@
 #define SHIFT_LIMIT 64
 #define HOLE PG_UINT8_MAX
 
-/* A bucket holds an entry's number plus one.  Where there are buckets, the capacity is a power of
- * two. */
-#define BUCKET_COUNT(dict) (2 * (Size) (dict)->capacity)
+/* A bucket holds an entry's number plus one. */
+#define BUCKET_COUNT(dict) (2 * (Size) pg_nextpower2_32((dict)->capacity))
 
 static inline bool
 same_key(Value a, Value b)
@@ -30,7 +29,7 @@ same_key(Value a, Value b)
 static DictEntry *
 find_hashed(const ValueDict *dict, Value key, uint32 hash)
 {
-	Size mask = BUCKET_COUNT(dict) - 1;
+	Size mask;
 
 	if (dict->buckets == NULL)
 	{
@@ -39,6 +38,7 @@ find_hashed(const ValueDict *dict, Value key, uint32 hash)
 				return &dict->entries[i];
 		return NULL;
 	}
+	mask = BUCKET_COUNT(dict) - 1;
 	for (Size i = hash & mask; dict->buckets[i] != 0; i = (i + 1) & mask)
 	{
 		DictEntry *entry = &dict->entries[dict->buckets[i] - 1];
@@ -107,7 +107,7 @@ make_room(ValueDict *dict)
 	if (dict->holes > 0)
 		dict_close_holes(dict);
 	if (dict->count >= dict->capacity / 2)
-		move_entries(dict, (int) pg_nextpower2_32(Max(FIRST_CAPACITY, dict->capacity + 1)));
+		move_entries(dict, Max(FIRST_CAPACITY, 2 * dict->capacity));
 }
 
 static inline void
@@ -149,7 +149,7 @@ value_dict_with_room(int count)
 	Value dict = value_dict();
 
 	if (count > 0)
-		move_entries(dict.dict, count <= SCAN_LIMIT ? count : (int) pg_nextpower2_32(count));
+		move_entries(dict.dict, count);
 	return dict;
 }
 

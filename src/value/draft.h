@@ -7,8 +7,8 @@
  *
  * A draft is a string whose holders are counted, and that may have room after it.  Once a longer
  * one has taken that room it no longer ends in NUL.  So a holder may read its bytes, but must
- *finish it, or take a view of it, before anybody else sees it.  A holder that never lets go only
- *keeps it from being freed.  The functions here take any value where they take a draft.
+ * finish it, or take a view of it, before anybody else sees it.  A holder that never lets go only
+ * keeps it from being freed.  Where these functions take a draft, any other value will do.
  */
 #ifndef XFORM_DRAFT_H
 #define XFORM_DRAFT_H
