@@ -22,44 +22,78 @@ typedef struct ConfigObject
 	Value settings;
 } ConfigObject;
 
+/* One item of a result's timing. */
+typedef struct StepObject
+{
+	Object object;
+	Value fields;
+} StepObject;
+
 static Value
 count_or_none(int64 count)
 {
 	return count == NO_COUNT ? NONE : value_int(count);
 }
 
-/* In dbt an instant is a datetime as an attribute, and text in what to_dict() gives. */
 static Value
-describe_instant(TimestampTz instant, bool as_text)
+step_get_item(Object *self, Value key)
 {
-	Value datetime = value_datetime(instant, NONE);
-
-	return as_text ? value_string(psprintf("%sZ", datetime_to_iso(datetime))) : datetime;
+	return value_get_item(((StepObject *) self)->fields, key);
 }
 
+/* As in dbt, its times are datetimes as attributes, but text in what to_dict() gives. */
 static Value
-describe_step(const char *name, Value start, Value end)
+step_to_plain(Object *self)
 {
-	Value step = value_dict();
+	Value fields = dict_copy(((StepObject *) self)->fields);
 
-	dict_set(step, "name", value_string(name));
-	dict_set(step, "started_at", start);
-	dict_set(step, "completed_at", end);
-	return record_create(step, NULL);
+	dict_each(field, fields)
+		if (value_as_object(field->value, &datetime_class) != NULL)
+			field->value = value_string(psprintf("%sZ", datetime_to_iso(field->value)));
+	return fields;
+}
+
+static void
+print_plain(StringInfo out, Object *self)
+{
+	value_repr(out, self->class->to_plain(self));
+}
+
+static const Builtin result_methods[] = {
+    {"to_dict", "self, omit_none=false", record_to_dict},
+    {NULL},
+};
+
+static const ObjectClass step_class = {
+    .name = "TimingInfo",
+    .methods = result_methods,
+    .get_item = step_get_item,
+    .repr = print_plain,
+    .to_plain = step_to_plain,
+};
+
+static Value
+describe_step(const char *name, TimestampTz start, TimestampTz end)
+{
+	StepObject *step = object_create(&step_class, sizeof(StepObject));
+
+	step->fields = value_dict();
+	dict_set(step->fields, "name", value_string(name));
+	dict_set(step->fields, "started_at", value_datetime(start, NONE));
+	dict_set(step->fields, "completed_at", value_datetime(end, NONE));
+	return value_object(&step->object);
 }
 
 /* Compiling is not timed apart from executing. */
 static Value
-describe_timing(const NodeResult *result, bool as_text)
+describe_timing(const NodeResult *result)
 {
-	Value start = describe_instant(result->started_at, as_text);
 	Value timing = value_list();
 
 	if (result->status != NODE_SKIPPED)
 	{
-		list_push(timing, describe_step("compile", start, start));
-		list_push(timing,
-		          describe_step("execute", start, describe_instant(result->finished_at, as_text)));
+		list_push(timing, describe_step("compile", result->started_at, result->started_at));
+		list_push(timing, describe_step("execute", result->started_at, result->finished_at));
 	}
 	return timing;
 }
@@ -142,12 +176,12 @@ describe_node(const NodeResult *result)
 }
 
 static Value
-describe_outcome(const NodeResult *result, bool as_text)
+describe_outcome(const NodeResult *result)
 {
 	Value fields = value_dict();
 
 	dict_set(fields, "status", value_string(node_status_name(result->status)));
-	dict_set(fields, "timing", describe_timing(result, as_text));
+	dict_set(fields, "timing", describe_timing(result));
 	dict_set(fields, "thread_id", value_string("MainThread"));
 	dict_set(fields, "execution_time",
 	         value_float((double) (result->finished_at - result->started_at) / USECS_PER_SEC));
@@ -165,36 +199,24 @@ result_get_item(Object *self, Value key)
 
 	if (value_equals(key, value_string("node")))
 		return describe_node(result);
-	return value_get_item(describe_outcome(result, false), key);
+	return value_get_item(describe_outcome(result), key);
 }
 
 static Value
 result_to_plain(Object *self)
 {
 	const NodeResult *result = ((ResultObject *) self)->result;
-	Value fields = describe_outcome(result, true);
+	Value fields = describe_outcome(result);
 
 	dict_set(fields, "node", describe_node(result));
 	return fields;
 }
 
-static void
-result_print(StringInfo out, Object *self)
-{
-	value_repr(out, result_to_plain(self));
-}
-
-static const Builtin result_methods[] = {
-    {"to_dict", "self, omit_none=false", record_to_dict},
-    {NULL},
-};
-
 static const ObjectClass result_class = {
     .name = "RunResult",
     .methods = result_methods,
     .get_item = result_get_item,
-    .print = result_print,
-    .repr = result_print,
+    .repr = print_plain,
     .to_plain = result_to_plain,
 };
 
