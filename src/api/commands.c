@@ -28,6 +28,12 @@ PG_FUNCTION_INFO_V1(xform_wait);
 PG_FUNCTION_INFO_V1(xform_cancel);
 PG_FUNCTION_INFO_V1(xform_running_nodes);
 
+typedef struct Call
+{
+	const Options *options;
+	Request request;
+} Call;
+
 static Datum
 return_summary(FunctionCallInfo fcinfo, Value summary)
 {
@@ -37,17 +43,27 @@ return_summary(FunctionCallInfo fcinfo, Value summary)
 	return HeapTupleGetDatum(datum_row_from_value(summary, columns));
 }
 
-static Datum
-run_with_options(FunctionCallInfo fcinfo, const Options *options)
+static void
+make_request(void *arg)
 {
+	Call *call = arg;
+	const Options *options = call->options;
 	int64 retry_of = 0;
-	Request request;
 
 	if (options->command == COMMAND_RETRY)
 		options = retry_recall_options(project_open(options->project).name, options, &retry_of);
-	request = request_create(options);
-	request.retry_of = retry_of;
-	return return_summary(fcinfo, command_run(&request));
+	call->request = request_create(options);
+	call->request.retry_of = retry_of;
+}
+
+static Datum
+run_with_options(FunctionCallInfo fcinfo, const Options *options)
+{
+	Call call = {.options = options};
+
+	project_hold(options->project);
+	watch_read_briefly(make_request, &call);
+	return return_summary(fcinfo, command_run(&call.request));
 }
 
 static Datum

@@ -72,13 +72,19 @@ lock_project(const char *name, LOCKMODE mode)
 	LockAcquire(&tag, mode, false, false);
 }
 
+void
+project_hold(const char *name)
+{
+	lock_project(name ? name : setting_project, ShareLock);
+}
+
 static bool
 find_project(const char *name, Project *project)
 {
 	Value row;
 
 	project->name = name ? name : pstrdup(setting_project);
-	lock_project(project->name, ShareLock);
+	project_hold(project->name);
 	row = catalog_row(find_sql, value_string(project->name));
 	project->owner = (Oid) dict_get(row, "owner").integer;
 	return !value_is_absent(row);

@@ -19,7 +19,11 @@ typedef struct Project
  */
 extern Project project_open(const char *name);
 
-/* The same, but a missing project is created for the current user, who must be allowed one. */
+/* Keeps a project of that name from being dropped during this transaction, as opening it does. */
+extern void project_hold(const char *name);
+
+/* Like project_open(), but a missing project is created for the current user, who must be allowed
+ * one. */
 extern Project project_open_or_create(const char *name);
 
 /* False if it does not exist, or is not the current user's to see. */

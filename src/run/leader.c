@@ -19,6 +19,12 @@
 #define SLOT_POLL_INTERVAL 50     /* ms */
 #define BLOCKED_POLL_INTERVAL 100 /* ms */
 
+typedef struct Started
+{
+	const Request *request;
+	Value summary;
+} Started;
+
 static Value
 outcome_to_value(const Outcome *outcome)
 {
@@ -88,6 +94,24 @@ launch_leader(const Request *request)
 	return link;
 }
 
+/* Until the run has started, its leader is on no board for watch_nap() to see. */
+static void
+await_start(const Link *link)
+{
+	if (link_nap(BLOCKED_POLL_INTERVAL) && watch_waits_for_us(link_pid(link)))
+		ereport(ERROR, errcode(ERRCODE_T_R_DEADLOCK_DETECTED),
+		        errmsg("the run cannot start: it waits for a lock that this session holds"),
+		        errhint("Start the run in a statement of its own, or use mode => 'inline'."));
+}
+
+static void
+prepare_artifacts(void *arg)
+{
+	const Started *run = arg;
+
+	artifacts_prepare(run->request, dict_get(run->summary, "run_id").integer);
+}
+
 Outcome
 leader_run(const Request *request)
 {
@@ -108,7 +132,10 @@ leader_run(const Request *request)
 			ThrowErrorData(link_last_words(link));
 		if (state != LINK_MESSAGE)
 		{
-			watch_nap(outcome.summary, BLOCKED_POLL_INTERVAL);
+			if (value_is_absent(outcome.summary))
+				await_start(link);
+			else
+				watch_nap(outcome.summary, BLOCKED_POLL_INTERVAL);
 			continue;
 		}
 
@@ -125,6 +152,6 @@ leader_run(const Request *request)
 			return outcome;
 		}
 		if (request->invocation->options->write_json)
-			artifacts_prepare(request, dict_get(outcome.summary, "run_id").integer);
+			watch_read_briefly(prepare_artifacts, &(Started){request, outcome.summary});
 	}
 }

@@ -184,6 +184,14 @@ link_launch(LinkSpec spec)
 	return link;
 }
 
+int
+link_pid(const Link *link)
+{
+	pid_t pid;
+
+	return GetBackgroundWorkerPid(link->worker, &pid) == BGWH_STARTED ? pid : 0;
+}
+
 void
 link_send(Link *link, const char *bytes, size_t length)
 {

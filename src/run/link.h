@@ -40,6 +40,9 @@ extern void link_send_value(Link *link, Value message);
 /* Does not wait; the process's latch is set when there is more.  Passes on the worker's notices. */
 extern LinkState link_receive(Link *link, Value *message);
 
+/* The worker's process, or 0 if it is not running. */
+extern int link_pid(const Link *link);
+
 /* The error that ended a closed link's worker. */
 extern ErrorData *link_last_words(const Link *link);
 

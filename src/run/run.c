@@ -114,13 +114,10 @@ start_run(void *arg)
 {
 	Run *run = arg;
 	Invocation *invocation = run->request.invocation;
-	MemoryContext memory = MemoryContextSwitchTo(
-	    AllocSetContextCreate(CurrentMemoryContext, "xform files", ALLOCSET_DEFAULT_SIZES));
 	RunOrigin origin = {
 	    .schedule = run->request.schedule, .retry_of = run->request.retry_of, .board = run->board};
 
 	run->files = files_read_and_keep(invocation->project, &origin.code_hash);
-	MemoryContextSwitchTo(memory);
 	alerts_review_interrupted_runs(invocation->project);
 	invocation->run_id = history_start_run(invocation, &origin);
 	board_set_run(invocation->run_id);

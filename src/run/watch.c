@@ -12,6 +12,7 @@
 #include "utils/memutils.h"
 
 #include "base/board.h"
+#include "base/transaction.h"
 #include "catalog/history.h"
 #include "catalog/project.h"
 #include "run/session.h"
@@ -47,9 +48,17 @@ is_on_board(Value run)
 	return found;
 }
 
-/* Whether the process waits for a lock of ours, or for one of a process that does. */
-static bool
-waits_for_us(int pid)
+void
+watch_read_briefly(void (*work)(void *), void *arg)
+{
+	ErrorData *error = transaction_try_and_undo(work, arg);
+
+	if (error)
+		ReThrowError(error);
+}
+
+bool
+watch_waits_for_us(int pid)
 {
 	List *waiters = list_make1_int(pid);
 	ListCell *cell;
@@ -87,7 +96,7 @@ watch_nap(Value summary, long milliseconds)
 	{
 		const BoardEntry *entry = lfirst(cell);
 
-		if (waits_for_us(entry->pid))
+		if (watch_waits_for_us(entry->pid))
 			board_report_blocked(board_of(summary), dict_get(summary, "run_id").integer,
 			                     entry->pid);
 	}
@@ -95,13 +104,25 @@ watch_nap(Value summary, long milliseconds)
 	MemoryContextDelete(scratch);
 }
 
+/* The value comes in as the run's id, and goes out as its summary if the user may see that. */
+static void
+read_summary(void *arg)
+{
+	Value *run = arg;
+
+	*run = history_summary(run->integer);
+	if (!value_is_absent(*run) && !project_is_visible(dict_get_string(*run, "project")))
+		*run = UNDEFINED;
+}
+
 static Value
 find_run(int64 run_id)
 {
-	Value summary = history_summary(run_id);
+	Value summary = value_int(run_id);
 
 	session_check_not_nested();
-	if (value_is_absent(summary) || !project_is_visible(dict_get_string(summary, "project")))
+	watch_read_briefly(read_summary, &summary);
+	if (value_is_absent(summary))
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
 		        errmsg("run %lld does not exist", (long long) run_id));
 	return summary;

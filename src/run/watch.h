@@ -10,8 +10,17 @@
 extern bool watch_is_running(Value summary);
 
 /*
+ * Runs work(arg), which only reads, and gives up its locks.  A session that waits for a run should
+ * hold none: the run could queue behind whoever waits for one, such as VACUUM FULL.
+ */
+extern void watch_read_briefly(void (*work)(void *), void *arg);
+
+/* Whether the process waits for a lock of this session, or for one of a process that does. */
+extern bool watch_waits_for_us(int pid);
+
+/*
  * Waits for the process's latch.  If the time runs out first, fails any node of the run that is
- * waiting for this session.  The summary may be undefined.
+ * waiting for this session.
  */
 extern void watch_nap(Value summary, long milliseconds);
 

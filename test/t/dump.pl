@@ -63,11 +63,7 @@ is(replay(), q{}, 'is restored without a warning');
 LivedIn::check($copy, 'a plain dump');
 is($copy->query($projects), $all_projects, q{has every project, and a dropped role's goes to no namesake});
 like(replay(), qr/cannot drop schema xform_builds/, 'a build that was kept since then stays behind');
-TODO:
-{
-	local $TODO = 'the name of a kept build is taken';
-	is($copy->run('build'), 'success', 'and is not in the way');
-}
+LivedIn::check($copy, 'the same, restored over a later state');
 
 empty_the_copy();
 make_dump('-Fd', '-j2');

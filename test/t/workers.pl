@@ -112,6 +112,21 @@ like(
 	'a worker does not wait for ever for its own caller');
 is($node->statuses, "held_a error\nquick success", 'and only its node fails');
 
+$caller = start_held(q{xform_build('held_a')}, 1);
+my $waiter = $node->background_psql('postgres');
+$waiter->query_until(qr/started/,
+	"\\echo started\nSELECT /* waiter */ xform_wait(" . $node->query('SELECT max(run_id) FROM xform.runs') . ");\n");
+await(q{SELECT count(*) = 1 FROM pg_stat_activity WHERE query LIKE 'SELECT /* waiter%' AND wait_event_type = 'Extension'});
+is($node->error_of(q{SET lock_timeout = '30s'; VACUUM FULL pg_authid, xform.stored_projects, xform.stored_runs}),
+	q{}, 'those who wait for a run hold no lock on a catalog');
+unlike(finish_held($caller), qr/ERROR/, 'and the run goes on');
+$waiter->quit;
+
+like(
+	$node->error_of(q{BEGIN; LOCK pg_authid; SELECT xform_build('quick', mode => 'workers')}),
+	qr/the run cannot start: it waits for a lock that this session holds/,
+	'a leader that cannot even connect does not wait for its caller');
+
 like(
 	$node->error_of(
 		q{ALTER DATABASE postgres SET statement_timeout = '100ms';
