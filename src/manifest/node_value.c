@@ -118,7 +118,8 @@ node_checksum(const Resource *node)
 	else
 		content = string_replace(string_strip(value_string(text), NONE, STRIP_BOTH),
 		                         value_string("\r\n"), value_string("\n"), -1);
-	return checksum_of("sha256", value_string(bytes_hash(PG_SHA256, content.string, content.length)));
+	return checksum_of("sha256",
+	                   value_string(bytes_hash(PG_SHA256, content.string, content.length)));
 }
 
 /* Sets a field; a dict keeps the default keys that the new one lacks. */
