@@ -275,16 +275,9 @@ CREATE TABLE xform.stored_changes (
 ALTER TABLE xform.stored_changes REPLICA IDENTITY FULL;
 COMMENT ON TABLE xform.stored_changes IS 'private; see xform.captured_changes';
 
--- The default compression would take most of the time of loading a large seed.
-DO $$
-BEGIN
-    ALTER TABLE xform.stored_files ALTER content SET COMPRESSION lz4;
-    ALTER TABLE xform.stored_contents ALTER content SET COMPRESSION lz4;
-    ALTER TABLE xform.stored_results ALTER compiled_sql SET COMPRESSION lz4;
-EXCEPTION WHEN feature_not_supported THEN
-    NULL;
-END
-$$;
+-- pglz would take most of the time of loading a large seed, and not every server has lz4.
+ALTER TABLE xform.stored_files ALTER content SET STORAGE EXTERNAL;
+ALTER TABLE xform.stored_contents ALTER content SET STORAGE EXTERNAL;
 
 
 -- 2. Projects, files and targets
@@ -1233,7 +1226,7 @@ DECLARE
     private record;
 BEGIN
     FOR private IN
-        SELECT c.oid::regclass AS name, relkind, string_agg('_' || attnum, ', ') AS aliases
+        SELECT c.oid::regclass AS name, relkind, string_agg('_' || attnum, ', ' ORDER BY attnum) AS aliases
           FROM pg_class c JOIN pg_attribute ON attrelid = c.oid AND attnum > 0
          WHERE relnamespace = 'xform'::regnamespace AND relkind IN ('r', 'S')
            AND relname NOT IN ('stored_proofs', 'stored_tallies')

@@ -1,7 +1,6 @@
 /*
  * arguments.c
- *		Takes the client's own flags from the command line, and has the rest read as the server
- *would.
+ *		Takes the client's own flags from the command line; the rest is read as in the server.
  */
 #include "common/runtime.h"
 

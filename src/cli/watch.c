@@ -3,8 +3,8 @@
  *		watch: printing alerts and posting them to a webhook.
  *
  * A NOTIFY only wakes the watcher.  What it has told is kept in a file, as the ids of the alerts
- * whose opening and closing it has passed on, so nothing is lost while it, the server or the
- *webhook is down, nor when alerts commit out of order.
+ * whose opening and closing it has passed on, so nothing is lost while it, the server or
+ * the webhook is down, nor when alerts commit out of order.
  */
 #include "common/runtime.h"
 

@@ -100,9 +100,11 @@ run_step(Job *job)
 	transaction_run(prepare_step, job);
 	outcome = run_perform(&job->request, false);
 	MemoryContextSwitchTo(memory);
-	job->status = pstrdup(dict_get_string(outcome.summary, "status"));
 	if (outcome.message)
+	{
+		job->status = pstrdup(dict_get_string(outcome.summary, "status"));
 		job->message = psprintf("step %d: %s", job->step + 1, outcome.message);
+	}
 	MemoryContextDelete(scratch);
 }
 

@@ -61,7 +61,7 @@ refused(
 	'macros/f.sql' => '{% macro f() %}{{ f() }}{% endmacro %}');
 refused('a large range', qr/m[.]sql:1: .*more than 100000 items/, template('{{ range(10 ** 9) }}'));
 refused('a huge number', qr/m[.]sql:1: .*at most 150000 digits/, template('{{ 9 ** (9 ** 9) }}'));
-refused('a long literal', qr/m[.]sql:1: number has .* digits/, template('{{ ' . '9' x 5000 . ' }}'));
+refused('a long literal', qr/m[.]sql:1: number has more than 4300 digits/, template('{{ ' . '9' x 5000 . ' }}'));
 refused('a repeated string', $memory, template(q[{{ 'x' * 10 ** 10 }}]));
 refused('a repeated list', $memory, template('{{ [0] * 10 ** 9 }}'));
 refused('a wide format', $memory, template(q[{{ '%99999999d' % 1 }}]));
