@@ -85,6 +85,17 @@ DROP TABLE analytics.m;
 SELECT passed, warned FROM xform_build(quiet => true);
 SELECT * FROM found WHERE name = 'counted';
 
+-- Memory does not grow with the tests times the columns.
+DELETE FROM xform.files;
+INSERT INTO xform.files
+SELECT 'models/wide.sql', '{{ config(materialized="table") }} select ' || string_agg('1 as c' || n, ', ')
+  FROM generate_series(1, 1600) n
+ UNION ALL
+SELECT 'models/wide.yml', 'models: [{name: wide, columns: [' ||
+       string_agg('{name: c' || n || ', data_tests: [not_null]}', ', ') || ']}]'
+  FROM generate_series(1, 1600) n;
+SELECT passed, errored FROM xform_build(quiet => true);
+
 SET client_min_messages = warning;
 DROP EXTENSION xform CASCADE;
 DROP SCHEMA analytics, analytics_dbt_test__audit CASCADE;

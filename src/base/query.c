@@ -20,6 +20,7 @@
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
+#include "base/citus.h"
 #include "base/compat.h"
 #include "base/query.h"
 #include "base/query_redirect.h"
@@ -279,10 +280,14 @@ run_in_portal(void *arg)
 {
 	Statement *statement = arg;
 	const char *text = statement->sql->text;
-	Portal portal = CreateNewPortal();
-	MemoryContext memory = MemoryContextSwitchTo(portal->portalContext);
+	Portal portal;
+	MemoryContext memory;
 	List *plans;
 
+	if (!statement->top_level)
+		citus_prepare_transaction();
+	portal = CreateNewPortal();
+	memory = MemoryContextSwitchTo(portal->portalContext);
 	transaction_start_statement();
 	push_statement_snapshot(NULL);
 	plans = pg_plan_queries(pg_analyze_and_rewrite_fixedparams(statement->parsed, text, NULL, 0,
@@ -415,7 +420,7 @@ query_parse(const SqlText *sql)
 	return linitial(script);
 }
 
-void
+int64
 query_run_parsed(const SqlText *sql, RawStmt *parsed)
 {
 	Statement statement = {.sql = sql, .parsed = parsed, .receiver = None_Receiver};
@@ -424,6 +429,7 @@ query_run_parsed(const SqlText *sql, RawStmt *parsed)
 	sql_frame_push(&frame, sql);
 	run_in_portal(&statement);
 	sql_frame_pop(&frame);
+	return (int64) statement.completion.nprocessed;
 }
 
 Query *
@@ -464,6 +470,7 @@ query_execute(const SqlText *sql, Query *query, DestReceiver *receiver)
 	QueryDesc *running;
 	uint64 row_count;
 
+	citus_prepare_transaction();
 	sql_frame_push(&frame, sql);
 	transaction_start_statement();
 	push_statement_snapshot(sql->snapshot);

@@ -66,9 +66,9 @@ typedef struct QueryWatcher
 /* Runs work(arg) under this watcher alone. */
 extern void query_watch(const QueryWatcher *watcher, void (*work)(void *), void *arg);
 
-/* The one statement of the SQL, to be changed and then run. */
+/* The one statement of the SQL, to be changed and then run, which gives its row count. */
 extern RawStmt *query_parse(const SqlText *sql);
-extern void query_run_parsed(const SqlText *sql, RawStmt *statement);
+extern int64 query_run_parsed(const SqlText *sql, RawStmt *statement);
 
 /* Parse analysis of SQL that must be exactly one query. */
 extern Query *query_analyze(const SqlText *sql);

@@ -36,6 +36,9 @@ begin_unit(const Unit *unit)
 	{
 		SetCurrentStatementStartTimestamp();
 		StartTransactionCommand();
+
+		/* Outside a block, Citus would commit a statement on the other nodes at once. */
+		BeginImplicitTransactionBlock();
 	}
 	else
 		BeginInternalSubTransaction(NULL);
@@ -51,7 +54,10 @@ end_unit(const Unit *unit, bool commit)
 		disable_timeout(STATEMENT_TIMEOUT, false);
 
 	if (unit->is_transaction && commit)
+	{
+		EndImplicitTransactionBlock();
 		CommitTransactionCommand();
+	}
 	else if (unit->is_transaction)
 		AbortOutOfAnyTransaction();
 	else if (commit)
@@ -173,6 +179,7 @@ transaction_step_outside(void (*work)(void *), void *arg)
 	Assert(transaction_can_commit());
 	transaction_commit_so_far();
 	PopActiveSnapshot();
+	EndImplicitTransactionBlock();
 	work(arg);
 	MemoryContextSwitchTo(memory);
 	PushActiveSnapshot(GetTransactionSnapshot());

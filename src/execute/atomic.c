@@ -29,6 +29,7 @@
 #include "catalog/access.h"
 #include "catalog/history.h"
 #include "execute/atomic.h"
+#include "execute/distribution.h"
 #include "execute/gates.h"
 #include "execute/hooks.h"
 #include "execute/kept.h"
@@ -143,6 +144,8 @@ obstacle(const NodeTask *task, const Resource *node)
 	build_find_relation(&build);
 	if (partition_is_wanted(&build))
 		return "it is partitioned";
+	if (distribution_is_configured(node) || citus_manages(build.relation))
+		return "it is distributed";
 	if (materialization_of(&build)->is_macro ||
 	    (node_is_materialized(node, "view") ? view_is_created_by_macro(&build)
 	                                        : table_is_created_by_macro(&build)))

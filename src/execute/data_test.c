@@ -8,6 +8,7 @@
 #include "executor/tuptable.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
+#include "utils/memutils.h"
 
 #include "base/query_rows.h"
 #include "context/statement.h"
@@ -98,7 +99,6 @@ prepare_natively(DataTest *test, const SqlText *compiled)
 	if (data_test_stores_failures(test->task->invocation, node))
 		sql = keep_rows(test, &sql);
 	test->sql = verdict_sql(node, &sql);
-	test->query = query_analyze(&test->sql);
 }
 
 /* The materialization to run, or NULL if the native code will do. */
@@ -194,19 +194,25 @@ read_verdict(const QueryResult *row, const Resource *node)
 }
 
 static Value
-fetch_verdict(SqlText sql, Query *query, const Resource *node, Snapshot snapshot)
+fetch_verdict(SqlText sql, const Resource *node, Snapshot snapshot)
 {
+	MemoryContext analysis =
+	    AllocSetContextCreate(CurrentMemoryContext, "xform test", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext memory = MemoryContextSwitchTo(analysis);
+	Query *query = query_analyze(&sql);
 	QueryResult row = {0};
 
+	MemoryContextSwitchTo(memory);
 	sql.snapshot = snapshot;
 	query_execute(&sql, query, query_rows_receiver(&row, QUERY_FETCH_ALL));
+	MemoryContextDelete(analysis);
 	return read_verdict(&row, node);
 }
 
 Value
 data_test_verdict(const DataTest *test, Snapshot snapshot)
 {
-	return fetch_verdict(test->sql, test->query, test->result->node, snapshot);
+	return fetch_verdict(test->sql, test->result->node, snapshot);
 }
 
 bool
@@ -226,7 +232,7 @@ data_test_verdict_on_no_rows(const DataTest *test, Snapshot snapshot)
 	    strcmp(setting_of(node, "error_if"), ANY_ROWS) == 0)
 		return value_tuple(lengthof(pass), pass);
 	sql = verdict_sql(node, &(SqlText){.text = "select where false"});
-	return fetch_verdict(sql, query_analyze(&sql), node, snapshot);
+	return fetch_verdict(sql, node, snapshot);
 }
 
 void
@@ -251,6 +257,7 @@ data_test_judge(DataTest *test, Value verdict)
 	else
 		result->status = NODE_WARN;
 
+	test->is_judged = true;
 	result->failures = result->status == NODE_PASS ? 0 : failures;
 	if (result->status != NODE_PASS)
 		result->message =
@@ -269,7 +276,7 @@ data_test_prepare(DataTest *test)
 	SqlText sql;
 
 	data_test_release(test);
-	test->query = NULL;
+	test->is_judged = false;
 	*test->result = *result_create(node);
 	sql = compile_node(compiler);
 	test->result->compiled_sql = sql.text;
@@ -288,7 +295,6 @@ data_test_prepare(DataTest *test)
 	{
 		test->result->reason = "it stores its failures";
 		data_test_judge(test, data_test_verdict(test, NULL));
-		test->query = NULL;
 	}
 }
 

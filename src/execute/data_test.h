@@ -15,7 +15,7 @@ typedef struct DataTest
 	const NodeTask *task;
 	NodeResult *result;
 	SqlText sql;           /* that gives the verdict */
-	Query *query;          /* the same, analysed; NULL if the test has been judged already */
+	bool is_judged;        /* its result has a verdict */
 	List *read;            /* OIDs of the relations that it read, if it is a gate */
 	SqlText failing;       /* the test's query, with its limit */
 	Tuplestorestate *rows; /* NULL unless they are to be stored */

@@ -8,6 +8,7 @@
 
 #include "utils/lsyscache.h"
 
+#include "base/citus.h"
 #include "common/suggest.h"
 #include "execute/contract.h"
 #include "execute/declarations.h"
@@ -20,6 +21,9 @@
 
 #define MADE_NOTE "made"
 #define BY_HOOK "hook"
+
+/* That Citus manages the relation counts as an attachment of this name. */
+#define DISTRIBUTION "distribution"
 
 /* Left on an adopted relation until it is first rebuilt. */
 #define ADOPTED_NOTE "adopted"
@@ -124,6 +128,8 @@ survey(const Build *build)
 		if (dependent_is_attached(dependent))
 			dict_set(names, dependent->name, NONE);
 	}
+	if (citus_manages(build->relation))
+		dict_set(names, DISTRIBUTION, NONE);
 	return names;
 }
 
@@ -177,6 +183,13 @@ bool
 made_is_noted(Value notes, const Dependent *dependent)
 {
 	return dict_get_string(dict_get(notes, MADE_NOTE), dependent->name) != NULL;
+}
+
+bool
+made_distribution_by_hook(const Build *build)
+{
+	return dict_get_string(made_note(build), DISTRIBUTION) != NULL ||
+	       (is_inherited(build) && hooks_follow(build));
 }
 
 static bool

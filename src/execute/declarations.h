@@ -50,4 +50,7 @@ extern void made_forget_all(Build *build);
 extern void made_begin_hooks(Build *build);
 extern void made_end_hooks(Build *build);
 
+/* Whether it was, or may have been, a hook that handed the table to Citus. */
+extern bool made_distribution_by_hook(const Build *build);
+
 #endif

@@ -199,7 +199,10 @@ classify_by_row(Dependent *dependent, HeapTuple row, Oid relation)
 		return classify_view(dependent, relation);
 	if (dependent->relation != relation)
 		dependent->kind = DEPENDENT_OTHER;
-	return true;
+
+	/* An internal trigger, such as Citus's, goes with its table. */
+	return dependent->kind != DEPENDENT_TRIGGER ||
+	       !((Form_pg_trigger) GETSTRUCT(row))->tgisinternal;
 }
 
 static bool
@@ -419,12 +422,28 @@ dependent_definition(const Dependent *dependent)
 	return sql.data;
 }
 
+/* NULL for what is only ever dropped along with its column, or is not copied to other nodes. */
+static const char *
+drop_statement(const Dependent *dependent)
+{
+	const char *keyword =
+	    dependent->kind == DEPENDENT_VIEW ? "VIEW" : kinds[dependent->kind].keyword;
+
+	if (dependent->address.classId == ConstraintRelationId)
+		return psprintf("ALTER TABLE %s DROP CONSTRAINT %s", qualified_name(dependent->relation),
+		                quote_identifier(get_constraint_name(dependent->address.objectId)));
+	return keyword ? psprintf("DROP %s %s", keyword, getObjectIdentity(&dependent->address, false))
+	               : NULL;
+}
+
 void
 dependent_drop(const Dependent *dependent)
 {
 	if (dependent->kind == DEPENDENT_NOT_NULL)
 		run_sql("ALTER TABLE %s ALTER COLUMN %s DROP NOT NULL", qualified_name(dependent->relation),
 		        column_of(dependent));
+	else if (relation_is_on_other_nodes(dependent->relation) && drop_statement(dependent))
+		run_sql("%s", drop_statement(dependent));
 	else
 		performDeletion(&dependent->address, DROP_RESTRICT, 0);
 	CommandCounterIncrement();

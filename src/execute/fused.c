@@ -68,19 +68,13 @@ struct FusedScan
 };
 
 bool
-fused_can_share_scan(const TestShape *a, const TestShape *b)
-{
-	return a->relation->relid == b->relation->relid && a->relation->inh == b->relation->inh;
-}
-
-bool
 fused_is_worthwhile(const List *shapes)
 {
 	const TestShape *first = linitial(shapes);
 
 	/* The scan is checked as the first test is, which may have fewer columns to be allowed. */
 	return (list_length(shapes) > 1 || first->keys != NIL || first->lookups != NIL) &&
-	       pg_class_aclcheck(first->relation->relid, GetUserId(), ACL_SELECT) == ACLCHECK_OK;
+	       pg_class_aclcheck(shape_relation(first)->relid, GetUserId(), ACL_SELECT) == ACLCHECK_OK;
 }
 
 static int
@@ -230,20 +224,13 @@ common_filter(const List *shapes)
 	                                      : (Node *) make_orclause(alternatives);
 }
 
-/* The first test's query of the relation, with all else taken out. */
 void
 fused_read(FusedScan *scan, Snapshot snapshot)
 {
 	Query query = *((const TestShape *) linitial(scan->shapes))->reader;
 
-	query.rtable = list_make1(linitial(query.rtable));
 	query.jointree = makeFromExpr(query.jointree->fromlist, common_filter(scan->shapes));
 	query.targetList = scan->outputs;
-	query.cteList = query.groupClause = query.distinctClause = query.sortClause = NIL;
-	query.havingQual = query.limitCount = query.limitOffset = NULL;
-	query.hasAggs = query.hasSubLinks = query.hasDistinctOn = query.hasRecursive = false;
-	query.limitOption = LIMIT_OPTION_COUNT;
-	query_forget_group_entry(&query);
 	query_execute(&(SqlText){.text = "fused tests", .snapshot = snapshot}, &query,
 	              query_receiver(probe_row, scan));
 }

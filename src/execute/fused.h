@@ -15,8 +15,6 @@
 
 typedef struct FusedScan FusedScan;
 
-extern bool fused_can_share_scan(const TestShape *a, const TestShape *b);
-
 /* Whether a scan for this list of TestShape can be quicker than their SQL. */
 extern bool fused_is_worthwhile(const List *shapes);
 

@@ -77,7 +77,6 @@ read_source(const Query *query, List *outer_queries, Layers *layers)
 	if (source->rtekind == RTE_RELATION && source->tablesample == NULL)
 	{
 		layers->shape.reader = query;
-		layers->shape.relation = source;
 		return true;
 	}
 	if (source->rtekind == RTE_SUBQUERY)
@@ -246,6 +245,23 @@ find_looked_up_column(TestShape *shape)
 	return true;
 }
 
+static const Query *
+strip_reader(const Query *query)
+{
+	Query *reader = palloc(sizeof(Query));
+
+	*reader = *query;
+	reader->rtable = list_make1(linitial(query->rtable));
+	reader->jointree = makeFromExpr(query->jointree->fromlist, NULL);
+	reader->targetList = reader->cteList = NIL;
+	reader->groupClause = reader->distinctClause = reader->sortClause = NIL;
+	reader->havingQual = reader->limitCount = reader->limitOffset = NULL;
+	reader->hasAggs = reader->hasSubLinks = reader->hasDistinctOn = reader->hasRecursive = false;
+	reader->limitOption = LIMIT_OPTION_COUNT;
+	query_forget_group_entry(reader);
+	return reader;
+}
+
 TestShape *
 shape_of_test(const Query *query)
 {
@@ -260,5 +276,28 @@ shape_of_test(const Query *query)
 		shape->lookups = NIL;
 	if (shape->lookups != NIL && !find_looked_up_column(shape))
 		return NULL;
+	shape->reader = strip_reader(shape->reader);
 	return shape;
+}
+
+bool
+shapes_read_alike(const TestShape *a, const TestShape *b)
+{
+	return shape_relation(a)->relid == shape_relation(b)->relid &&
+	       shape_relation(a)->inh == shape_relation(b)->inh;
+}
+
+TestShape *
+shape_copy(const TestShape *shape, const TestShape *other)
+{
+	TestShape *copy = palloc(sizeof(TestShape));
+
+	*copy = (TestShape){.reader = other && shapes_read_alike(shape, other)
+	                                  ? other->reader
+	                                  : copyObject(unconstify(Query *, shape->reader)),
+	                    .conditions = copyObject(shape->conditions),
+	                    .lookups = copyObject(shape->lookups),
+	                    .looked_up = copyObject(shape->looked_up),
+	                    .keys = copyObject(shape->keys)};
+	return copy;
 }

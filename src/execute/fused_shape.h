@@ -16,8 +16,7 @@
  */
 typedef struct TestShape
 {
-	const Query *reader; /* the query whose FROM is the relation */
-	const RangeTblEntry *relation;
+	const Query *reader; /* of the relation's rows, and of no columns yet */
 	List *conditions;
 	List *lookups;  /* conditions with subqueries */
 	Var *looked_up; /* the one column that those read */
@@ -26,5 +25,16 @@ typedef struct TestShape
 
 /* NULL if the query has none of these shapes. */
 extern TestShape *shape_of_test(const Query *query);
+
+static inline const RangeTblEntry *
+shape_relation(const TestShape *shape)
+{
+	return linitial(shape->reader->rtable);
+}
+
+/* A reader names all of its relation's columns, so the copy shares that of another if it can. */
+extern TestShape *shape_copy(const TestShape *shape, const TestShape *other);
+
+extern bool shapes_read_alike(const TestShape *a, const TestShape *b);
 
 #endif

@@ -16,6 +16,7 @@
 #include "context/column.h"
 #include "context/relation.h"
 #include "context/statement.h"
+#include "execute/distribution.h"
 #include "execute/incremental.h"
 #include "execute/incremental_index.h"
 #include "execute/partition.h"
@@ -135,6 +136,10 @@ incremental_check_config(Build *build)
 		    errmsg(
 		        "insert_overwrite cannot replace partitions by hash, which hold unrelated rows"));
 	place_pop(&frame);
+
+	if (strcmp(strategy_name(node), "merge") == 0)
+		distribution_find_in_key(
+		    build, distribution_in_effect(build, incremental_can_extend(build)), true);
 }
 
 bool
@@ -285,12 +290,17 @@ run_strategy(Build *build, const StagedTable *rows, Value arguments)
 void
 incremental_analyze_if_grown(Oid relid, int64 new_rows)
 {
-	Relation table = relation_open(relid, AccessShareLock);
-	double analyzed_rows = table->rd_rel->reltuples;
+	Relation table;
+	double analyzed_rows;
 	double present_rows;
 	double visible_share;
 	BlockNumber pages;
 
+	/* Only the workers know how large it is, and their autovacuum sees to it. */
+	if (citus_manages(relid))
+		return;
+	table = relation_open(relid, AccessShareLock);
+	analyzed_rows = table->rd_rel->reltuples;
 	estimate_rel_size(table, NULL, &pages, &present_rows, &visible_share);
 	relation_close(table, NoLock);
 	if ((double) new_rows > analyzed_rows * ANALYZE_FRACTION || present_rows > 2 * analyzed_rows)
@@ -305,6 +315,10 @@ incremental_extend(Build *build, const StagedTable *rows)
 
 	partition_prepare(build, rows);
 	outcome = run_strategy(build, rows, strategy_arguments(build, rows, columns));
+
+	/* There a merge is two statements, and the count is only the last's. */
+	if (citus_manages(build->relation) && strcmp(strategy_name(build->node), "merge") == 0)
+		outcome = (QueryResult){.command = "MERGE", .row_count = rows->row_count};
 	build->result->rows_affected = outcome.row_count;
 	build->result->message = outcome.row_count < 0
 	                             ? outcome.command
@@ -330,6 +344,7 @@ incremental_materialize(Build *build)
 		return;
 	}
 	incremental_warn_if_edited(build);
+	distribution_prepare(build, source.columns);
 	rows = stage_scratch(build, &source);
 	incremental_extend(build, &rows);
 }

@@ -8,7 +8,6 @@
 #include "postgres.h"
 
 #include "catalog/namespace.h"
-#include "catalog/pg_am.h"
 #include "commands/defrem.h"
 #include "mb/pg_wchar.h"
 #include "storage/lmgr.h"
@@ -84,8 +83,7 @@ storage_stands_alone(Oid table)
 	Form_pg_class class = relation_class(table);
 	TupleDesc layout = relation_layout(table);
 
-	return class->relkind == RELKIND_RELATION && class->relam == HEAP_TABLE_AM_OID &&
-	       class->relpersistence == RELPERSISTENCE_PERMANENT &&
+	return relation_is_plain_heap(table) && class->relpersistence == RELPERSISTENCE_PERMANENT &&
 	       (layout->constr == NULL || layout->constr->missing == NULL);
 }
 

@@ -7,6 +7,7 @@
 #include "execute/atomic.h"
 #include "execute/clone.h"
 #include "execute/custom.h"
+#include "execute/distribution.h"
 #include "execute/incremental.h"
 #include "execute/materialized_view.h"
 #include "execute/microbatch.h"
@@ -36,8 +37,8 @@ static const Materialization microbatch = {"incremental", microbatch_materialize
 
 static const Materialization custom = {.run = custom_materialize, .is_macro = true};
 
-const Materialization *
-materialization_of(const Build *build)
+static const Materialization *
+choose(const Build *build)
 {
 	const char *name = dict_get_string(build->node->config, "materialized");
 	const Macro *macro = context_find_materialization(build->context, name);
@@ -63,6 +64,21 @@ materialization_of(const Build *build)
 		return &native[i];
 	}
 	return &custom;
+}
+
+const Materialization *
+materialization_of(const Build *build)
+{
+	const Materialization *chosen = choose(build);
+	const char *name = dict_get_string(build->node->config, "materialized");
+	const Macro *macro = context_find_materialization(build->context, name);
+
+	/* A view has no rows to distribute, and a project's own macro may heed the config itself. */
+	if (chosen->run == materialized_view_materialize)
+		distribution_refuse(build, "a materialized view");
+	else if (chosen == &custom && macro && macro_is_bundled(macro) && strcmp(name, "view") != 0)
+		distribution_refuse(build, "a table that macros create");
+	return chosen;
 }
 
 void

@@ -16,6 +16,7 @@
 #include "base/transaction.h"
 #include "compile/window.h"
 #include "execute/custom.h"
+#include "execute/distribution.h"
 #include "execute/hooks.h"
 #include "execute/incremental.h"
 #include "execute/microbatch.h"
@@ -141,27 +142,42 @@ time_to_value(TimestampTz time)
 	return value_string(datetime_to_iso(value_datetime(time, zone_utc())));
 }
 
+static void
+refuse_too_many_periods(const Resource *node, TimestampTz start, TimestampTz end)
+{
+	if ((end - start) / (period_start(node, start, 1) - start) > MAX_BATCHES)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+		        errmsg("model \"%s\" would need more than %d batches", node->name, MAX_BATCHES),
+		        errhint("Set a later begin, or a larger batch_size."));
+}
+
 /* A list of pairs of times.  There is always one, so that there is always a table. */
 static Value
 plan_periods(const Build *build)
 {
+	MemoryContext scratch =
+	    AllocSetContextCreate(CurrentMemoryContext, "xform period", ALLOCSET_DEFAULT_SIZES);
 	Value periods = value_list();
 	TimeWindow window = find_window(build);
-	TimestampTz start = period_start(build->node, window.start, 0);
+	TimestampTz time = period_start(build->node, window.start, 0);
+	Value start = time_to_value(time);
 
+	refuse_too_many_periods(build->node, time, window.end);
 	do
 	{
-		TimestampTz next = period_start(build->node, start, 1);
+		MemoryContext memory = MemoryContextSwitchTo(scratch);
+		Value end;
 
-		if (list_count(periods) == MAX_BATCHES)
-			ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-			        errmsg("model \"%s\" would need more than %d batches", build->node->name,
-			               MAX_BATCHES),
-			        errhint("Set a later begin, or a larger batch_size."));
 		CHECK_FOR_INTERRUPTS();
-		list_push(periods, value_pair(time_to_value(start), time_to_value(next)));
-		start = next;
-	} while (start < window.end);
+		time = period_start(build->node, time, 1);
+		end = time_to_value(time);
+		MemoryContextSwitchTo(memory);
+		end = value_string(pstrdup(end.string));
+		MemoryContextReset(scratch);
+		list_push(periods, value_pair(start, end));
+		start = end;
+	} while (time < window.end);
+	MemoryContextDelete(scratch);
 	return periods;
 }
 
@@ -246,6 +262,7 @@ build_batch(void *arg)
 		incremental_rebuild(build, &source);
 		return;
 	}
+	distribution_prepare(build, source.columns);
 	rows = stage_scratch(build, &source);
 
 	/* Workers run their queries side by side, but take turns at the table. */

@@ -11,7 +11,6 @@
 #include "access/table.h"
 #include "access/xact.h"
 #include "catalog/partition.h"
-#include "catalog/pg_am.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_publication.h"
 #include "commands/vacuum.h"
@@ -115,7 +114,7 @@ is_unobserved(const Build *build, Oid relid)
 	PublicationDesc publications;
 	const PublicationActions *sent = &publications.pubactions;
 	bool is_plain =
-	    relid == build->relation || (table->rd_rel->relam == HEAP_TABLE_AM_OID &&
+	    relid == build->relation || (relation_is_plain_heap(relid) &&
 	                                 table->rd_rel->relpersistence == stage_persistence(build));
 
 	RelationBuildPublicationDesc(table, &publications);

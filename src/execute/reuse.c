@@ -9,6 +9,8 @@
 #include "utils/rel.h"
 
 #include "catalog/proof.h"
+#include "common/bytes.h"
+#include "execute/distribution.h"
 #include "execute/hooks.h"
 #include "execute/reuse.h"
 #include "execute/reuse_proof.h"
@@ -54,6 +56,8 @@ find_obstacle(const Build *build)
 		return "its template writes to the database";
 	if (table_is_created_by_macro(build))
 		return "a macro creates its table";
+	if (distribution_wanted(build).spread != SPREAD_NONE)
+		return "it is distributed";
 	return NULL;
 }
 
@@ -168,7 +172,8 @@ void
 reuse_or_build_seed(Build *build)
 {
 	QueryBasis *basis = basis_of_query(NULL);
+	const char *csv = build->node->csv;
 
-	appendStringInfoString(&basis->code, build->node->csv);
+	appendStringInfoString(&basis->code, bytes_hash(PG_SHA256, csv, strlen(csv)));
 	reuse_or_build(build, NULL, basis);
 }

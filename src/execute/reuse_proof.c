@@ -7,8 +7,6 @@
 #include "access/transam.h"
 #include "access/xact.h"
 #include "access/xlog.h"
-#include "common/cryptohash.h"
-#include "common/sha2.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/datetime.h"
@@ -17,10 +15,11 @@
 
 #include "base/settings.h"
 #include "base/transaction.h"
+#include "common/bytes.h"
 #include "execute/reuse_proof.h"
 #include "execute/sql.h"
 
-#define DIGEST_BYTES 16
+#define DIGEST_DIGITS 32
 
 /* Well before a transaction id can come round again, and pass a new row off as an old one. */
 #define LIFE_IN_TRANSACTIONS (1 << 30)
@@ -41,23 +40,25 @@ moment_end(Moment *moment)
 static Value
 digest_of(const StringInfoData *text)
 {
-	pg_cryptohash_ctx *hash = pg_cryptohash_create(PG_SHA256);
-	uint8 bytes[PG_SHA256_DIGEST_LENGTH];
-	char *hex = palloc0(2 * DIGEST_BYTES + 1);
-
-	if (pg_cryptohash_init(hash) < 0 ||
-	    pg_cryptohash_update(hash, (const uint8 *) text->data, text->len) < 0 ||
-	    pg_cryptohash_final(hash, bytes, sizeof(bytes)) < 0)
-		elog(ERROR, "could not compute a hash: %s", pg_cryptohash_error(hash));
-	pg_cryptohash_free(hash);
-	hex_encode((const char *) bytes, DIGEST_BYTES, hex);
-	return value_string(hex);
+	return value_string(pnstrdup(bytes_hash(PG_SHA256, text->data, text->len), DIGEST_DIGITS));
 }
 
 Value
 proof_digest(const QueryBasis *basis)
 {
 	return digest_of(&basis->code);
+}
+
+QueryBasis *
+proof_condense(const QueryBasis *basis)
+{
+	QueryBasis *copy = basis_of_query(NULL);
+
+	copy->obstacle = basis->obstacle ? pstrdup(basis->obstacle) : NULL;
+	copy->tables = list_copy(basis->tables);
+	copy->parses_dates = basis->parses_dates;
+	appendStringInfoString(&copy->code, proof_digest(basis).string);
+	return copy;
 }
 
 /* Two clusters that were loaded alike have alike files and transactions, but may hold other rows.

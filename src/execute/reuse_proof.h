@@ -32,4 +32,7 @@ extern const char *proof_find_doubt(const Proof *proof, Value stored, const Opti
 /* A short hash of the basis's code. */
 extern Value proof_digest(const QueryBasis *basis);
 
+/* A copy that proves the same, but has only the hash of the code. */
+extern QueryBasis *proof_condense(const QueryBasis *basis);
+
 #endif

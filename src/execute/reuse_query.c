@@ -31,7 +31,8 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
-#include "base/problem.h"
+#include "base/citus.h"
+#include "common/bytes.h"
 #include "execute/reuse_function.h"
 #include "execute/reuse_query.h"
 #include "execute/sql.h"
@@ -54,7 +55,7 @@ static pg_attribute_printf(2, 3) bool give_up(Survey *survey, const char *format
 	va_list args;
 
 	va_start(args, format);
-	survey->basis->obstacle = problem_format(format, args);
+	survey->basis->obstacle = bytes_format(format, args);
 	va_end(args);
 	return true;
 }
@@ -154,7 +155,10 @@ survey_table(Oid oid, Survey *survey)
 	bool has_rows = table->rd_rel->relkind != RELKIND_PARTITIONED_TABLE;
 	bool stop;
 
-	if (has_rows && (table->rd_rel->relam != HEAP_TABLE_AM_OID || RELATION_IS_OTHER_TEMP(table)))
+	if (citus_manages(oid))
+		stop = give_up(survey, "it reads %s, which is distributed", qualified_name(oid));
+	else if (has_rows &&
+	         (table->rd_rel->relam != HEAP_TABLE_AM_OID || RELATION_IS_OTHER_TEMP(table)))
 		stop = give_up(survey, "it reads %s, which is not an ordinary table", qualified_name(oid));
 	else
 		stop = survey_columns(RelationGetDescr(table), survey);

@@ -12,12 +12,14 @@
 #include "access/tableam.h"
 #include "access/xact.h"
 #include "catalog/pg_inherits.h"
+#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 
 #include "base/compat.h"
 #include "context/relation.h"
 #include "context/statement.h"
+#include "execute/distribution.h"
 #include "execute/incremental.h"
 #include "execute/publish.h"
 #include "execute/schema_change.h"
@@ -38,7 +40,13 @@ typedef struct History
 	Value table; /* a relation */
 	Findings findings;
 	CaptureSource capture; /* zeroed unless the config asks for it */
+	bool is_distributed;
+	const char *shard_key; /* the column of staged changes that puts them beside their versions */
 } History;
+
+static const char *const clock_sql =
+    "SELECT pg_catalog.format('%%L::%%s', seen, pg_catalog.pg_typeof(seen))"
+    "  FROM (SELECT %s\n) AS clock (seen)";
 
 /* If the project overrides one of these, the changes are staged by macros, as in dbt. */
 static const char *const staging_macros[] = {
@@ -141,7 +149,7 @@ start_history(History *history)
 	RowSource rows;
 
 	history->findings.keys_may_repeat = true;
-	if (table_is_created_by_macro(build))
+	if (table_is_created_by_macro(build) || history->is_distributed)
 		rows = rows_of_query(sql_of(sql));
 	else
 		rows = screen_query(history, sql, dict_get(names, "dbt_valid_from"), true);
@@ -251,15 +259,13 @@ merge_changes(const History *history, const StagedTable *changes, bool have_keys
 
 /* Stale statistics may promise one closed version where there are a million. */
 static StagedTable
-stage_without_nested_loops(Build *build, Value sql)
+stage_without_nested_loops(const History *history, Value sql)
 {
-	int nest_level = NewGUCNestLevel();
-	StagedTable rows;
+	int settings = setting_override("enable_nestloop", "off");
+	RowSource source = rows_of_query(sql_of(sql));
+	StagedTable rows = stage_scratch_by(history->build, &source, history->shard_key);
 
-	set_config_option("enable_nestloop", "off", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true,
-	                  0, false);
-	rows = stage_query(build, sql_of(sql));
-	AtEOXact_GUC(true, nest_level);
+	AtEOXact_GUC(true, settings);
 	return rows;
 }
 
@@ -275,8 +281,10 @@ extend_natively(History *history)
 	    build_call_macro(build, "xform_snapshot_comparison", 5, history->strategy, history->source,
 	                     history->table, match, value_bool(source_is_whole(build)));
 	RowSource rows =
-	    snapshot_screen(sql_of(sql), list_count(history->keys), true, &history->findings);
-	StagedTable compared = stage_scratch(build, &rows);
+	    history->is_distributed
+	        ? snapshot_screen_in_sql(sql_of(sql), &history->findings)
+	        : snapshot_screen(sql_of(sql), list_count(history->keys), true, &history->findings);
+	StagedTable compared = stage_scratch_by(build, &rows, history->shard_key);
 	StagedTable changes;
 
 	/* The source may no longer have the keys that it had a moment ago. */
@@ -293,7 +301,7 @@ extend_natively(History *history)
 
 	sql = build_call_macro(build, "xform_snapshot_changes", 5, history->strategy, history->source,
 	                       history->table, match, relation_value(compared.relation));
-	changes = stage_without_nested_loops(build, sql);
+	changes = stage_without_nested_loops(history, sql);
 	merge_changes(history, &changes, true);
 }
 
@@ -313,7 +321,7 @@ fold_captured_changes(History *history)
 
 	sql = build_call_macro(build, "xform_capture_steps", 3, history->strategy, captured,
 	                       history->table);
-	staged = stage_without_nested_loops(build, sql);
+	staged = stage_without_nested_loops(history, sql);
 	if (staged.row_count == 0)
 		return;
 	run_sql("CREATE UNIQUE INDEX ON %s (xform_step)", qualified_name(staged.relation));
@@ -363,13 +371,38 @@ extend_by_macros(History *history)
 	build_call_macro(build, "post_snapshot", 1, staging);
 }
 
+/* Each worker then compares its own keys. */
+static void
+bring_source_beside_table(History *history)
+{
+	Build *build = history->build;
+	int position = distribution_find_in_key(build, citus_distribution(build->relation), true);
+	Value key_columns =
+	    build_call_macro(build, "xform_snapshot_key_columns", 1, history->unique_key);
+	StagedTable rows;
+
+	if (IsolationUsesXactSnapshot() || build_overrides(build, staging_macros))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+		        errmsg("a distributed snapshot cannot be taken %s",
+		               IsolationUsesXactSnapshot()
+		                   ? "above the isolation level READ COMMITTED"
+		                   : "when the project overrides how its changes are staged"));
+	rows = stage_query(build, sql_of(history->source));
+	refuse_repeated_keys(history, rows.relation, history->keys);
+	build_call_macro(build, "xform_snapshot_refuse_overlaps", 2, history->strategy, history->table);
+	history->source = value_string(psprintf("TABLE %s", qualified_name(rows.relation)));
+	history->shard_key = position < 0 ? NULL : list_items(key_columns)[position].string;
+}
+
 static void
 extend_history(History *history)
 {
 	Build *build = history->build;
 
 	build_call_macro(build, "xform_snapshot_check_table", 2, history->strategy, history->table);
-	if (IsolationUsesXactSnapshot())
+	if (history->is_distributed)
+		bring_source_beside_table(history);
+	else if (IsolationUsesXactSnapshot())
 		refuse_stale_view(build);
 	if (is_overridden(history, "check_time_data_types"))
 		build_call_macro(build, "check_time_data_types", 1,
@@ -409,6 +442,33 @@ check_preconditions(const History *history)
 	}
 }
 
+/* Each worker has a clock of its own, and a version must end just when the next one starts. */
+static void
+stop_the_clock(Build *build)
+{
+	SqlText sql = {
+	    psprintf(clock_sql, value_to_cstring(build_call_macro(build, "snapshot_get_time", 0)))};
+
+	context_override(build->context, "snapshot_get_time",
+	                 list_items(list_items(query_fetch(&sql).rows)[0])[0]);
+}
+
+static void
+prepare_distribution(History *history)
+{
+	Build *build = history->build;
+	bool exists = OidIsValid(build->relation);
+	Distribution how = distribution_in_effect(build, exists);
+
+	history->is_distributed = how.spread != SPREAD_NONE;
+	if (!history->is_distributed)
+		return;
+	distribution_find_in_key(build, how, true);
+	stop_the_clock(build);
+	if (exists)
+		distribution_prepare(build, query_columns(query_analyze(&build->sql)));
+}
+
 void
 snapshot_materialize(Build *build)
 {
@@ -422,6 +482,7 @@ snapshot_materialize(Build *build)
 
 	check_preconditions(&history);
 	history.source = prepare_source(build);
+	prepare_distribution(&history);
 	history.strategy = build_call_macro(build, "xform_snapshot_strategy", 1, value_bool(exists));
 	history.unique_key = dict_get(history.strategy, "unique_key");
 	history.keys = build_call_macro(build, "xform_as_list", 1, history.unique_key);

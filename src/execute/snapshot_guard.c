@@ -16,6 +16,7 @@
 #include "commands/extension.h"
 #include "commands/trigger.h"
 
+#include "base/citus.h"
 #include "base/settings.h"
 #include "execute/snapshot_guard.h"
 #include "execute/sql.h"
@@ -41,10 +42,24 @@ trigger_tie_to_extension(Oid trigger)
 void
 snapshot_guard_install(Oid table)
 {
+	int settings;
+
 	if (is_guarded(table) || !object_ownercheck(RelationRelationId, table, GetUserId()))
 		return;
+
+	/* Citus refuses to put a trigger on shards, and this one is not wanted there. */
+	settings = citus_manages(table) ? setting_override("citus.enable_ddl_propagation", "off")
+	                                : NewGUCNestLevel();
 	run_sql(create_trigger_sql, qualified_name(table));
+	AtEOXact_GUC(true, settings);
 	trigger_tie_to_extension(get_trigger_oid(table, SNAPSHOT_GUARD_NAME, false));
+}
+
+void
+snapshot_guard_lift(Oid table)
+{
+	if (is_guarded(table))
+		run_sql("DROP TRIGGER " SNAPSHOT_GUARD_NAME " ON %s", qualified_name(table));
 }
 
 void

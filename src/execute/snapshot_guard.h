@@ -19,4 +19,7 @@ extern void snapshot_guard_refuse(const char *action, const char *table);
 /* ALTER TRIGGER ... DEPENDS ON EXTENSION xform, less its lock, which would wait for readers. */
 extern void trigger_tie_to_extension(Oid trigger);
 
+/* Until the build, as it ends, installs it again. */
+extern void snapshot_guard_lift(Oid table);
+
 #endif

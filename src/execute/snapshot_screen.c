@@ -20,6 +20,13 @@
 #define FINGERPRINT_MULTIPLIER UINT64CONST(0x9E3779B97F4A7C15)
 #define FINGERPRINT_OF_NULL UINT64CONST(0x8000000000000001)
 
+static const char *const findings_sql =
+    "SELECT pg_catalog.count(*) FILTER (WHERE xform_is_undated),"
+    "       pg_catalog.count(*) FILTER (WHERE xform_is_backdated)"
+    "  FROM (%s) AS screened";
+
+static const char *const wanted_sql = "SELECT %s FROM (%s) AS screened WHERE xform_is_wanted";
+
 typedef enum Flag
 {
 	FLAG_WANTED,
@@ -170,4 +177,18 @@ snapshot_screen(const SqlText *sql, int key_count, bool keeps_keys, Findings *fi
 	                                                                          : screen->first_key),
 	                   .produce = produce_screened_rows,
 	                   .arg = screen};
+}
+
+RowSource
+snapshot_screen_in_sql(const SqlText *sql, Findings *findings)
+{
+	TupleDesc columns = query_columns(query_analyze(sql));
+	SqlText counting = {psprintf(findings_sql, sql->text)};
+	Value counts = list_items(query_fetch(&counting).rows)[0];
+
+	findings->undated_count = list_items(counts)[0].integer;
+	findings->backdated_count = list_items(counts)[1].integer;
+	return rows_of_query(&(SqlText){
+	    psprintf(wanted_sql, column_list(leading_columns(columns, columns->natts - FLAG_COUNT)),
+	             sql->text)});
 }

@@ -22,4 +22,7 @@ typedef struct Findings
 extern RowSource snapshot_screen(const SqlText *sql, int key_count, bool keeps_keys,
                                  Findings *findings);
 
+/* For rows that should not come to this server.  It keeps the keys, but does not check them. */
+extern RowSource snapshot_screen_in_sql(const SqlText *sql, Findings *findings);
+
 #endif

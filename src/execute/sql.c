@@ -9,6 +9,7 @@
 #include "access/table.h"
 #include "access/tableam.h"
 #include "access/tupconvert.h"
+#include "catalog/pg_am.h"
 #include "catalog/pg_inherits.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
@@ -20,7 +21,8 @@
 #include "utils/ruleutils.h"
 #include "utils/syscache.h"
 
-#include "base/problem.h"
+#include "base/citus.h"
+#include "common/bytes.h"
 #include "execute/sql.h"
 
 QueryResult
@@ -30,7 +32,7 @@ run_sql(const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	sql.text = problem_format(format, args);
+	sql.text = bytes_format(format, args);
 	va_end(args);
 	return query_run(&sql, QUERY_FETCH_NONE);
 }
@@ -179,6 +181,41 @@ column_list(TupleDesc columns)
 	return list.data;
 }
 
+bool
+relation_is_plain_heap(Oid relation)
+{
+	Form_pg_class class = relation_class(relation);
+
+	return class->relkind == RELKIND_RELATION && class->relam == HEAP_TABLE_AM_OID &&
+	       !citus_manages(relation);
+}
+
+bool
+relation_is_on_other_nodes(Oid relation)
+{
+	return get_rel_relkind(relation) == RELKIND_VIEW ? citus_is_installed()
+	                                                 : citus_manages(relation);
+}
+
+static void
+scan_shards(Oid relation, TupleDesc layout, DestReceiver *receiver)
+{
+	StringInfoData query;
+	SqlText sql = {0};
+
+	initStringInfo(&query);
+	for (int i = 0; i < layout->natts; i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(layout, i);
+
+		appendStringInfo(&query, "%s %s", i == 0 ? "SELECT" : ",",
+		                 column->attisdropped ? "NULL"
+		                                      : quote_identifier(NameStr(column->attname)));
+	}
+	sql.text = psprintf("%s FROM %s", query.data, qualified_name(relation));
+	query_execute(&sql, query_analyze(&sql), receiver);
+}
+
 static void
 scan_leaf(Oid leaf, TupleDesc layout, Snapshot snapshot, DestReceiver *receiver)
 {
@@ -208,6 +245,11 @@ relation_scan(Oid relation, Snapshot snapshot, bool (*visit)(void *arg, TupleTab
 	TupleDesc layout = relation_layout(relation);
 	ListCell *cell;
 
+	if (citus_manages(relation))
+	{
+		scan_shards(relation, layout, query_receiver(visit, arg));
+		return;
+	}
 	foreach(cell, is_partitioned ? find_all_inheritors(relation, AccessShareLock, NULL)
 	                             : list_make1_oid(relation))
 	{

@@ -39,7 +39,15 @@ extern TupleDesc relation_layout(Oid relation);
 /* Whether this transaction has run INSERT, UPDATE, DELETE or MERGE on it. */
 extern bool relation_was_written(Oid relation);
 
-/* Visits every row, in relation_layout(), heeding no privilege or policy.  The caller has a lock.
+/* Whether it is a table whose rows are all in its own storage, which can therefore be swapped. */
+extern bool relation_is_plain_heap(Oid relation);
+
+/* Whether Citus may have copies of it, which only a statement in SQL would change too. */
+extern bool relation_is_on_other_nodes(Oid relation);
+
+/*
+ * Visits every row, in relation_layout().  The caller has a lock.  No privilege or policy is
+ * heeded, unless Citus holds the rows.
  */
 extern void relation_scan(Oid relation, Snapshot snapshot,
                           bool (*visit)(void *arg, TupleTableSlot *row), void *arg);

@@ -20,7 +20,9 @@
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
 
+#include "base/transaction.h"
 #include "execute/contract.h"
+#include "execute/distribution.h"
 #include "execute/partition.h"
 #include "execute/stage.h"
 
@@ -134,7 +136,7 @@ stage_create_private(Oid namespace, const char *name, TupleDesc layout, Oid owne
 }
 
 StagedTable
-stage_scratch(Build *build, const RowSource *source)
+stage_local(Build *build, const RowSource *source)
 {
 	TableSpec spec = {.name = stage_name(node_table_name(build->node)),
 	                  .namespace = creation_namespace(build),
@@ -155,14 +157,26 @@ stage_scratch(Build *build, const RowSource *source)
 	return table;
 }
 
-void
-stage_create_table(Build *build, TupleDesc columns)
+StagedTable
+stage_scratch_by(Build *build, const RowSource *source, const char *column)
+{
+	StagedTable table;
+
+	if (!citus_manages(build->relation))
+		return stage_local(build, source);
+	table =
+	    distribution_stage_beside(build, contract_columns(build, source->columns), source, column);
+	build->scratch = lappend_oid(build->scratch, table.relation);
+	return table;
+}
+
+Oid
+stage_create_by_sql(RangeVar *name, TupleDesc columns)
 {
 	CreateStmt *create = makeNode(CreateStmt);
 	RawStmt statement = {.type = T_RawStmt, .stmt = (Node *) create};
 
-	create->relation = build_range_var(build);
-	create->relation->relpersistence = stage_persistence(build);
+	create->relation = name;
 	for (int i = 0; i < columns->natts; i++)
 	{
 		Form_pg_attribute column = TupleDescAttr(columns, i);
@@ -177,6 +191,16 @@ stage_create_table(Build *build, TupleDesc columns)
 		create->tableElts = lappend(create->tableElts, definition);
 	}
 	query_run_parsed(&(SqlText){.text = "CREATE TABLE"}, &statement);
+	return query_find_relation(name->schemaname, name->relname);
+}
+
+void
+stage_create_table(Build *build, TupleDesc columns)
+{
+	RangeVar *name = build_range_var(build);
+
+	name->relpersistence = stage_persistence(build);
+	stage_create_by_sql(name, columns);
 	build_find_relation(build);
 }
 
@@ -223,7 +247,13 @@ stage_apply(Oid staged, const SqlText *sql)
 void
 stage_analyze(Oid relation)
 {
-	if (get_rel_relkind(relation) == RELKIND_PARTITIONED_TABLE)
+	if (citus_manages(relation))
+	{
+		/* Citus cannot once it has used a shard on this server, as any write may have. */
+		if (!TransactionIdIsValid(GetTopTransactionIdIfAny()) && transaction_can_commit())
+			run_sql("ANALYZE %s", qualified_name(relation));
+	}
+	else if (get_rel_relkind(relation) == RELKIND_PARTITIONED_TABLE)
 		partition_analyze(relation);
 	else
 		run_sql("ANALYZE %s", qualified_name(relation));
@@ -232,9 +262,10 @@ stage_analyze(Oid relation)
 void
 stage_drop(Oid relation)
 {
-	ObjectAddress address;
-
-	ObjectAddressSet(address, RelationRelationId, relation);
-	performDeletion(&address, DROP_RESTRICT, PERFORM_DELETION_INTERNAL);
+	if (relation_is_on_other_nodes(relation))
+		run_sql("DROP %s %s", relation_keyword(relation), qualified_name(relation));
+	else
+		performDeletion(&(ObjectAddress){RelationRelationId, relation}, DROP_RESTRICT,
+		                PERFORM_DELETION_INTERNAL);
 	CommandCounterIncrement();
 }

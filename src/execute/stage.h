@@ -49,7 +49,16 @@ typedef struct StagedTable
  * An unlogged, analysed table of the rows, in the node's schema.  No other session ever sees it:
  * it is dropped before the next commit.  It has the columns of the contract, if there is one.
  */
-extern StagedTable stage_scratch(Build *build, const RowSource *source);
+extern StagedTable stage_local(Build *build, const RowSource *source);
+
+/* The same, unless Citus manages the node's table: then see distribution_stage_beside(). */
+extern StagedTable stage_scratch_by(Build *build, const RowSource *source, const char *column);
+
+static inline StagedTable
+stage_scratch(Build *build, const RowSource *source)
+{
+	return stage_scratch_by(build, source, NULL);
+}
 
 /*
  * Makes the node's relation a table of these rows, whatever it was before, if anything: stage,
@@ -57,12 +66,14 @@ extern StagedTable stage_scratch(Build *build, const RowSource *source);
  */
 extern void table_build(Build *build, const RowSource *source);
 
-/* Creates a table, with no rows, under the node's name. */
+/* Creates a table, with no rows, as CREATE TABLE would: under this name, or the node's. */
+extern Oid stage_create_by_sql(RangeVar *name, TupleDesc columns);
 extern void stage_create_table(Build *build, TupleDesc columns);
 
 /* Writes the rows, frozen, to a table made in this subtransaction; columns are matched by name. */
 extern int64 stage_fill(Oid relation, const RowSource *source);
 
+/* A table that Citus manages is analysed only if this comes just after a commit. */
 extern void stage_analyze(Oid relation);
 
 /* A table that logical decoding ignores, stored like the relation that it may replace. */

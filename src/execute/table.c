@@ -5,13 +5,12 @@
  * A table that exists stays the same table.  Its new rows are staged in the layout that it is
  * going to have, with twins of its indexes and constraints, and tested there.  Under the lock it
  * is emptied if its definition must change, so that no ALTER TABLE takes any time, and then it
- * takes over the staged storage.
+ * takes over the staged storage.  One that Citus holds is refilled from the staged rows instead.
  */
 #include "postgres.h"
 
 #include "access/table.h"
 #include "access/xlog.h"
-#include "catalog/pg_am.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_publication.h"
 #include "catalog/pg_trigger.h"
@@ -28,6 +27,7 @@
 #include "execute/custom.h"
 #include "execute/declarations.h"
 #include "execute/detach.h"
+#include "execute/distribution.h"
 #include "execute/gates.h"
 #include "execute/kept.h"
 #include "execute/partition.h"
@@ -65,6 +65,8 @@ typedef struct Rebuild
 	TupleDesc columns;
 	Reshape reshape;
 	Oid staged;
+	Distribution distribution;
+	bool keeps_table; /* rather than replaces what has the name */
 } Rebuild;
 
 static const char *const table_macros[] = {"get_create_table_as_sql", "create_table_as", NULL};
@@ -107,9 +109,8 @@ traits_of(Oid relation)
 
 	RelationBuildPublicationDesc(table, &publications);
 	traits.is_published = sent->pubinsert || sent->pubdelete || sent->pubtruncate;
-	traits.can_be_swapped = table->rd_rel->relam == HEAP_TABLE_AM_OID &&
-	                        table->rd_rel->relkind == RELKIND_RELATION &&
-	                        !has_superclass(relation) && (sent->pubtruncate || !sent->pubdelete);
+	traits.can_be_swapped = relation_is_plain_heap(relation) && !has_superclass(relation) &&
+	                        (sent->pubtruncate || !sent->pubdelete);
 	note_triggers(&traits, table->trigdesc);
 	table_close(table, NoLock);
 	return traits;
@@ -193,10 +194,24 @@ stage_rows(Rebuild *rebuild, const RowSource *source)
 	                                    rebuild->reshape.layout, stage_persistence(rebuild->build));
 	row_count = fill_watched(rebuild->build, rebuild->staged, *source);
 	declarations_stage(rebuild->build, rebuild->staged);
-	if (is_table(rebuild->build))
+	if (rebuild->keeps_table)
 		stage_attachments(rebuild);
 	stage_analyze(rebuild->staged);
 	return row_count;
+}
+
+/* The refill checks the constraints, so these rows need no twins of them. */
+static int64
+stage_distributed_rows(Rebuild *rebuild, const RowSource *source)
+{
+	Oid peer = rebuild->keeps_table
+	               ? rebuild->build->relation
+	               : distribution_find_peer(rebuild->distribution, rebuild->columns, source);
+	StagedTable rows =
+	    distribution_stage(rebuild->build, rebuild->columns, source, rebuild->distribution, peer);
+
+	rebuild->staged = rows.relation;
+	return rows.row_count;
 }
 
 /* They would cascade, or refuse, while the table is empty. */
@@ -377,13 +392,23 @@ can_take_staged(const Rebuild *rebuild, Oid staged)
 int64
 table_rebuild(Build *build, TupleDesc columns, const RowSource *source)
 {
-	Rebuild rebuild = {.build = build, .columns = columns, .reshape = {.layout = columns}};
+	Rebuild rebuild = {.build = build,
+	                   .columns = columns,
+	                   .reshape = {.layout = columns},
+	                   .distribution = distribution_wanted(build),
+	                   .keeps_table =
+	                       is_table(build) && !distribution_needs_new_table(build, columns)};
 	int64 row_count = NO_COUNT;
 
-	if (is_table(build))
+	if (rebuild.keeps_table)
 		rebuild.reshape =
 		    reshape_plan(build->relation, columns, traits_of(build->relation).can_be_swapped);
-	if (OidIsValid(source->staged) && can_take_staged(&rebuild, source->staged))
+	else
+		citus_expect_view_changes();
+
+	if (rebuild.distribution.spread != SPREAD_NONE)
+		row_count = stage_distributed_rows(&rebuild, source);
+	else if (OidIsValid(source->staged) && can_take_staged(&rebuild, source->staged))
 		rebuild.staged = source->staged;
 	else
 		row_count = stage_rows(&rebuild, source);
@@ -396,8 +421,11 @@ table_rebuild(Build *build, TupleDesc columns, const RowSource *source)
 	}
 	gates_preview(build, rebuild.staged);
 
-	if (!is_table(build))
+	if (!rebuild.keeps_table)
+	{
 		relation_replace(build, create_empty_table, columns);
+		distribution_apply(build, rebuild.distribution, rebuild.staged);
+	}
 	publish_table(&rebuild);
 	declarations_apply(build);
 	return row_count;
@@ -407,28 +435,31 @@ table_rebuild(Build *build, TupleDesc columns, const RowSource *source)
 static int64
 create_table(Build *build, TupleDesc columns, const RowSource *source)
 {
+	Distribution distribution = distribution_wanted(build);
 	int64 row_count;
 
 	stage_create_table(build, columns);
 	made_forget_all(build);
-	row_count = fill_watched(build, build->relation, *source);
+	distribution_apply(build, distribution, distribution_find_peer(distribution, columns, source));
+	row_count = distribution.spread == SPREAD_NONE
+	                ? fill_watched(build, build->relation, *source)
+	                : distribution_fill(build, build->relation, source);
 	declarations_apply(build);
 	stage_analyze(build->relation);
+	build->needs_analysis = distribution.spread != SPREAD_NONE;
 	return row_count;
 }
 
 void
 table_freeze(const Build *build, Oid table)
 {
-	Form_pg_class class = relation_class(table);
 	RowSource rows;
 	Oid staged;
 
-	if (class->relkind != RELKIND_RELATION || class->relam != HEAP_TABLE_AM_OID ||
-	    AfterTriggerPendingOnRel(table))
+	if (!relation_is_plain_heap(table) || AfterTriggerPendingOnRel(table))
 		return;
 	rows = rows_of_table(table);
-	staged = stage_create_twin(build, table, rows.columns, class->relpersistence);
+	staged = stage_create_twin(build, table, rows.columns, get_rel_persistence(table));
 	stage_fill(staged, &rows);
 	stage_analyze(staged);
 	swap_publish(table, staged);
@@ -450,12 +481,14 @@ table_build(Build *build, const RowSource *source)
 	build->rebuilt = true;
 	if (source->sql && table_is_created_by_macro(build))
 	{
+		distribution_refuse(build, "a table that macros create");
 		row_count = custom_create_relation(build, "table", source->sql);
 		declarations_apply(build);
 		build->needs_analysis = true;
 	}
 	else if (partition_is_wanted(build))
 	{
+		distribution_refuse(build, "a partitioned table");
 		kept_save(build, false);
 		row_count = partition_build(build, columns, source);
 	}

@@ -9,8 +9,10 @@
 #include "postgres.h"
 
 #include "parser/parsetree.h"
+#include "utils/memutils.h"
 #include "utils/timestamp.h"
 
+#include "base/citus.h"
 #include "base/query_redirect.h"
 #include "base/transaction.h"
 #include "catalog/proof.h"
@@ -33,6 +35,7 @@ struct TestBatch
 	List *members;
 	Moment moment;
 	Sharing watchers;
+	const TestShape *last_shape;
 };
 
 typedef struct Member
@@ -42,9 +45,9 @@ typedef struct Member
 	QueryBasis *basis; /* NULL if the test was judged as it was prepared, or failed to be */
 	Proof proof;
 	TestShape *shape;
-	bool is_prepared;   /* before the rows were written */
+	bool is_prepared;
 	bool finds_nothing; /* says a fused scan */
-	bool is_judged;
+	bool can_watch;
 	bool is_reused;
 } Member;
 
@@ -90,25 +93,48 @@ attempt(Member *member, void (*work)(void *))
 		data_test_release(test);
 		result_set_error(test->result, error);
 		member->basis = NULL;
-		member->is_judged = true;
+		test->is_judged = true;
 	}
+}
+
+/* Citus's workers test their own rows sooner than they could send them here. */
+static TestShape *
+find_shape(const DataTest *test, const Query *query)
+{
+	if (!data_test_only_counts(test) || citus_tables_read(query) != NIL)
+		return NULL;
+	return shape_of_test(rt_fetch(1, query->rtable)->subquery);
+}
+
+/* The analysed query is not kept: a wide table's tests would take its width squared. */
+static void
+examine(Member *member)
+{
+	TestBatch *batch = member->batch;
+	MemoryContext scratch =
+	    AllocSetContextCreate(CurrentMemoryContext, "xform test", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext memory = MemoryContextSwitchTo(scratch);
+	Query *query = query_analyze(&member->test->sql);
+	const QueryBasis *basis = basis_of_query(query);
+	const TestShape *shape = find_shape(member->test, query);
+
+	MemoryContextSwitchTo(memory);
+	member->basis = proof_condense(basis);
+	if (shape)
+		batch->last_shape = member->shape = shape_copy(shape, batch->last_shape);
+	MemoryContextDelete(scratch);
 }
 
 static void
 prepare(void *arg)
 {
 	Member *member = arg;
-	DataTest *test = member->test;
 
-	if (!member->is_prepared)
-	{
-		test->read = NIL;
-		data_test_prepare(test);
-	}
-	test->result->started_at = GetCurrentTimestamp();
-	member->is_judged = test->query == NULL;
-	if (test->query)
-		member->basis = basis_of_query(test->query);
+	member->test->read = NIL;
+	data_test_prepare(member->test);
+	if (!member->test->is_judged)
+		examine(member);
+	member->is_prepared = true;
 }
 
 static void
@@ -142,7 +168,7 @@ reuse_verdicts(TestBatch *batch, const Invocation *invocation)
 		if (result->reason != NULL)
 			continue;
 		data_test_judge(member->test, dict_get(facts, "verdict"));
-		member->is_judged = member->is_reused = true;
+		member->is_reused = true;
 	}
 }
 
@@ -191,14 +217,6 @@ share_scan(Sharing *sharing)
 	}
 }
 
-static TestShape *
-find_shape(const DataTest *test)
-{
-	if (test->query == NULL || !data_test_only_counts(test))
-		return NULL;
-	return shape_of_test(rt_fetch(1, test->query->rtable)->subquery);
-}
-
 static void
 fuse(TestBatch *batch)
 {
@@ -211,7 +229,7 @@ fuse(TestBatch *batch)
 	{
 		Member *member = lfirst(cell);
 
-		if (!member->is_judged && (member->shape = find_shape(member->test)) != NULL)
+		if (!member->test->is_judged && member->shape)
 			left = lappend(left, member);
 	}
 	while (left != NIL)
@@ -221,7 +239,7 @@ fuse(TestBatch *batch)
 
 		foreach(cell, left)
 		{
-			if (fused_can_share_scan(first, ((Member *) lfirst(cell))->shape))
+			if (shapes_read_alike(first, ((Member *) lfirst(cell))->shape))
 				sharing.members = lappend(sharing.members, lfirst(cell));
 		}
 		if (fused_is_worthwhile(shapes_of(sharing.members)))
@@ -237,22 +255,12 @@ refuse_statement(void *arg, const Node *statement, bool is_fetched)
 }
 
 static void
-prepare_unless_it_queries(void *arg)
+prepare_early(void *arg)
 {
 	Member *member = arg;
 
-	member->test->read = NIL;
-	data_test_prepare(member->test);
-	member->shape = find_shape(member->test);
-	if (member->shape && !fused_can_watch(member->shape))
-		member->shape = NULL;
-	member->is_prepared = true;
-}
-
-static void
-prepare_early(void *member)
-{
-	query_watch(&(QueryWatcher){.allows = refuse_statement}, prepare_unless_it_queries, member);
+	query_watch(&(QueryWatcher){.allows = refuse_statement}, prepare, member);
+	member->can_watch = member->shape && fused_can_watch(member->shape);
 }
 
 /* A test that cannot be prepared now is prepared when the rows are there, and any error shown. */
@@ -269,8 +277,10 @@ test_batch_watch(TestBatch *batch, Oid table)
 
 		if (data_test_stores_failures(test->task->invocation, test->result->node))
 			continue;
-		transaction_try(run_step_redirected, &(Step){batch, prepare_early, member, &test->read});
-		if (member->is_prepared && member->shape && member->shape->relation->relid == table)
+		if (transaction_try(run_step_redirected,
+		                    &(Step){batch, prepare_early, member, &test->read}))
+			*member = (Member){.batch = batch, .test = test};
+		else if (member->can_watch && shape_relation(member->shape)->relid == table)
 			watchers->members = lappend(watchers->members, member);
 	}
 	if (watchers->members == NIL)
@@ -330,7 +340,14 @@ test_batch_run(TestBatch *batch)
 		return;
 	invocation = ((const Member *) linitial(batch->members))->test->task->invocation;
 	foreach(cell, batch->members)
-		attempt(lfirst(cell), prepare);
+	{
+		Member *member = lfirst(cell);
+
+		if (member->is_prepared)
+			member->test->result->started_at = GetCurrentTimestamp();
+		else
+			attempt(member, prepare);
+	}
 
 	batch->moment = moment_begin();
 	reuse_verdicts(batch, invocation);
@@ -340,7 +357,7 @@ test_batch_run(TestBatch *batch)
 		Member *member = lfirst(cell);
 		NodeResult *result = member->test->result;
 
-		if (!member->is_judged)
+		if (!member->test->is_judged)
 			attempt(member, judge);
 		if (member->basis && !member->is_reused && !value_is_absent(member->proof.facts))
 			dict_set(proofs, result->node->unique_id, member->proof.facts);

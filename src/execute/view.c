@@ -13,7 +13,9 @@
 #include "rewrite/rewriteHandler.h"
 #include "storage/lmgr.h"
 #include "utils/lsyscache.h"
+#include "utils/ruleutils.h"
 
+#include "base/citus.h"
 #include "base/query_redirect.h"
 #include "catalog/registry.h"
 #include "execute/custom.h"
@@ -102,7 +104,11 @@ view_make_stub(Oid view)
 		    lappend(stub->targetList, makeTargetEntry((Expr *) null, column->attnum,
 		                                              NameStr(column->attname), false));
 	}
-	StoreViewQuery(view, stub, true);
+	if (relation_is_on_other_nodes(view))
+		define_view(relation_range_var(view), &(SqlText){pg_get_querydef(stub, false)},
+		            options_of(view), true);
+	else
+		StoreViewQuery(view, stub, true);
 	CommandCounterIncrement();
 }
 
@@ -148,6 +154,7 @@ create_view(Build *build, void *unused)
 static void
 publish_view(Build *build)
 {
+	citus_expect_view_changes();
 	publish_reserve(build);
 	preview(build);
 	if (build->relkind == RELKIND_VIEW)

@@ -117,6 +117,7 @@ static const ConfigKey config_keys[] = {
     {{"unlogged", SHAPE_BOOL}, BUILT},
     {{"publish", SHAPE_TEXT, NULL, "after_tests, before_tests"}, BUILT},
     {{"keep_builds", SHAPE_INT}, BUILT},
+    {{"distribute_by", SHAPE_TEXT}, BUILT},
 
     {{"access", SHAPE_TEXT, "\"protected\"", "private, protected, public"}, MODEL},
     {{"freshness", SHAPE_MAP, "null"}, MODEL},
@@ -179,10 +180,9 @@ static const ConfigKey config_keys[] = {
 
 /* Keys of other warehouses that are as close to one of ours as a slip would be. */
 static const char *const foreign_keys[] = {
-    "partitioned_by", "target_alias", "table_tag", "tag_name", "group_by", "indices",
+    "partitioned_by", "target_alias", "table_tag",      "tag_name",
+    "group_by",       "indices",      "distributed_by",
 };
-
-static const char *const unsupported_keys[] = {"distribute_by"};
 
 static bool
 key_applies(const ConfigKey *key, ResourceType type)
@@ -231,9 +231,8 @@ config_near_miss(ResourceType type, const char *name)
 bool
 config_is_unsupported(ResourceType type, const char *name, Value value)
 {
-	if (strcmp(name, "partition_by") == 0)
-		return type != RESOURCE_MODEL && !value_is_absent(dict_get(value, "method"));
-	return !value_is_absent(value) && is_among(name, unsupported_keys, lengthof(unsupported_keys));
+	return strcmp(name, "partition_by") == 0 && type != RESOURCE_MODEL &&
+	       !value_is_absent(dict_get(value, "method"));
 }
 
 Config

@@ -24,6 +24,11 @@
   {{ return(parts) }}
 {% endmacro %}
 
+{# The name that the server gives to a column written so. #}
+{% macro xform_stored_name(written) %}
+  {{ return(written[1:-1].replace('""', '"') if written.startswith('"') else written | lower) }}
+{% endmacro %}
+
 {# The source's columns.  None are known of a subquery, or of a table that is yet to be made. #}
 {% macro xform_source_columns(source) %}
   {{ return([] if source is string or not execute else adapter.get_columns_in_relation(source)) }}
@@ -71,6 +76,9 @@
   too.  The bounds are subqueries because constants beyond the statistics would promise no rows.
 #}
 {% macro xform_key_range(source, keys, nullable) %}
+  {% if xform_distribution %}
+    {{ return([]) }}
+  {% endif %}
   {% set partition_by = config.get('partition_by') %}
   {% set partitioned_on = partition_by.field if partition_by is mapping and partition_by.method == 'range' %}
   {% set columns = xform_source_columns(source) | selectattr('name', 'in', keys) | rejectattr('name', 'in', nullable) | list %}
@@ -104,6 +112,8 @@
     from (
       select {% for key in keys %}{{ key }} as xform_key_{{ loop.index }}{{ ', ' if not loop.last }}{% endfor %}
       from {{ source }} as DBT_INTERNAL_SOURCE
+      {#- A key may be on any worker, and this has Citus send them all to each. #}
+      {{- ' offset 0' if xform_distribution and xform_distribution.column and xform_distribution.key_position < 0 }}
     ) as xform_keys
     where {% for key in keys -%}
       {{ ' and ' if not loop.first }}{{ xform_key_match('xform_key_' ~ loop.index, '(' ~ key ~ ')', key in nullable) }}

@@ -97,6 +97,26 @@
   {%- endfor -%}
 {%- endmacro %}
 
+{# Citus merges into no reference table, and lets no statement set the distribution column. #}
+{% macro xform_distributed_merge_sql(target, source, match, dest_columns, updated) -%}
+  {%- set settable = [] -%}
+  {%- for name in updated if xform_stored_name(name) != xform_distribution.column -%}
+    {%- do settable.append(name) -%}
+  {%- endfor -%}
+  {{ get_insert_into_sql(target, source, dest_columns) }} as DBT_INTERNAL_SOURCE
+  where not exists (select from {{ target }} as DBT_INTERNAL_DEST where {{ match }})
+  {%- if settable %};
+  update {{ target }} as DBT_INTERNAL_DEST
+  set {{ xform_assignments(settable) }}
+  from {{ source }} as DBT_INTERNAL_SOURCE
+  where {{ match }} and {{ xform_row_would_change(source, dest_columns, settable) }}
+  {%- endif %}
+{%- endmacro %}
+
+{% macro xform_assignments(names) -%}
+  {% for name in names %}{{ name }} = DBT_INTERNAL_SOURCE.{{ name }}{{ ', ' if not loop.last }}{% endfor %}
+{%- endmacro %}
+
 {# "predicates" is the old name of the last argument. #}
 {% macro get_merge_sql(target, source, unique_key, dest_columns, incremental_predicates=none) %}
   {% set conditions = kwargs.get('predicates', incremental_predicates) %}
@@ -117,13 +137,17 @@
   {%- for key in keys -%}
     {%- do matches.append(xform_key_match('DBT_INTERNAL_SOURCE.' ~ key, 'DBT_INTERNAL_DEST.' ~ key, key in nullable)) -%}
   {%- endfor -%}
+  {%- set match = xform_all_of(matches + xform_key_range(source, keys, nullable) + xform_as_list(incremental_predicates)) -%}
+  {%- if xform_distribution -%}
+    {{ return(xform_distributed_merge_sql(target, source, match, dest_columns, updated)) }}
+  {%- endif -%}
 
   merge into {{ target }} as DBT_INTERNAL_DEST
   using {{ source }} as DBT_INTERNAL_SOURCE
-  on {{ xform_all_of(matches + xform_key_range(source, keys, nullable) + xform_as_list(incremental_predicates)) }}
+  on {{ match }}
   {% if updated -%}
     when matched and {{ xform_row_would_change(source, dest_columns, updated) }} then
-      update set {% for name in updated %}{{ name }} = DBT_INTERNAL_SOURCE.{{ name }}{{ ', ' if not loop.last }}{% endfor %}
+      update set {{ xform_assignments(updated) }}
   {% endif -%}
   when not matched then
     insert ({{ get_quoted_csv(dest_columns | map(attribute='name')) }})

@@ -154,7 +154,7 @@
     group by source_data.{{ keys | join(', source_data.') }}
   ),
 
-  xform_dated as (
+  xform_dated as {{ 'not materialized ' if xform_distribution }}(
     select source_data.*, {{ xform_snapshot_start(is_time, snapshot_get_time()) }} as xform_start
     from (
       select
@@ -176,7 +176,7 @@
 
   union all
   {{ xform_snapshot_change(
-    strategy, "case xform_verdict when 'vanished' then 'delete' else 'update' end", columns,
+    strategy, "case when xform_verdict = 'vanished' then 'delete' else 'update' end", columns,
     dict(dated, **{names.dbt_valid_to: 'xform_start', names.dbt_scd_id: 'xform_old_id'})) }}
   where xform_verdict <> 'new'
 
@@ -234,7 +234,7 @@
   where {{ names.dbt_scd_id }}::text = xform_id
     and {{ xform_snapshot_is_current() }}
     {%- for key, name in zip(xform_as_list(unique_key), keys) %}
-    and ({{ key }}) is not distinct from xform_closed.{{ name }}
+    and ({{ key }}) {{ '=' if xform_distribution and xform_distribution.key_position == loop.index0 else 'is not distinct from' }} xform_closed.{{ name }}
     {%- endfor %};
 
   insert into {{ table }} ({{ columns | join(', ') }})

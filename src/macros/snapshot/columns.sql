@@ -14,11 +14,6 @@
   {{ return(xform_snapshot_names()) }}
 {% endmacro %}
 
-{# The name that the server gives to a column written so. #}
-{% macro xform_snapshot_stored_name(written) %}
-  {{ return(written[1:-1].replace('""', '"') if written.startswith('"') else written | lower) }}
-{% endmacro %}
-
 {% macro xform_snapshot_column_names(relation) %}
   {{ return(adapter.get_columns_in_relation(relation) | map(attribute='name') | list) }}
 {% endmacro %}
@@ -46,7 +41,7 @@
 {# The updated_at that a stored version had, which may be before its start.  Old tables lack it. #}
 {% macro xform_snapshot_stored_time(table, alias) %}
   {% set names = xform_snapshot_names() %}
-  {% if xform_snapshot_stored_name(names.dbt_updated_at) in xform_snapshot_column_names(table) %}
+  {% if xform_stored_name(names.dbt_updated_at) in xform_snapshot_column_names(table) %}
     {{ return('coalesce({0}.{dbt_updated_at}, {0}.{dbt_valid_from})'.format(alias, **names)) }}
   {% endif %}
   {{ return(alias ~ '.' ~ names.dbt_valid_from) }}

@@ -60,7 +60,7 @@
 
   {% set times = [] %}
   {% for name in [names.dbt_updated_at, names.dbt_valid_from, names.dbt_valid_to] %}
-    {% do times.append(xform_snapshot_stored_name(name)) %}
+    {% do times.append(xform_stored_name(name)) %}
   {% endfor %}
 
   {% set fitting = [] %}
