@@ -327,7 +327,6 @@ incremental_extend(Build *build, const StagedTable *rows)
 	/* The project's own strategy may have put another table in this one's place. */
 	build_find_relation(build);
 	declarations_apply(build);
-	incremental_analyze_if_grown(build->relation, rows->row_count);
 }
 
 void
@@ -347,4 +346,5 @@ incremental_materialize(Build *build)
 	distribution_prepare(build, source.columns);
 	rows = stage_scratch(build, &source);
 	incremental_extend(build, &rows);
+	incremental_analyze_if_grown(build->relation, rows.row_count);
 }

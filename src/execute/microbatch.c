@@ -272,6 +272,9 @@ build_batch(void *arg)
 		build_identify_relation(build);
 	}
 	incremental_extend(build, &rows);
+
+	/* Between batches, only each time that the table doubles. */
+	incremental_analyze_if_grown(build->relation, 0);
 }
 
 static TimeWindow
@@ -484,6 +487,8 @@ microbatch_materialize(Build *build)
 	run_batches(&run, value_slice(run.periods, NONE, value_int(1), NONE));
 	run_batches(&run, share_out(&run, value_slice(run.periods, value_int(1), NONE, NONE)));
 	report_outcome(&run);
+	if (OidIsValid(build->relation))
+		incremental_analyze_if_grown(build->relation, build->result->rows_affected);
 
 	/* Batches that failed have been reported, and are left to a retry. */
 	if (run.catches_up)
