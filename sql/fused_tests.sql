@@ -85,6 +85,24 @@ DROP TABLE analytics.m;
 SELECT passed, warned FROM xform_build(quiet => true);
 SELECT * FROM found WHERE name = 'counted';
 
+-- A source's stock tests share a scan too, and one that cannot run fails alone.
+DELETE FROM xform.files;
+INSERT INTO xform.files VALUES ('models/sources.yml', $$
+sources:
+  - name: public
+    tables:
+      - name: parents
+        columns:
+          - {name: id, data_tests: [unique, not_null]}
+          - {name: code, data_tests: [unique, not_null]}
+          - {name: missing, data_tests: [not_null]}
+$$);
+BEGIN;
+SELECT pg_stat_get_xact_numscans('parents'::regclass) AS before \gset
+SELECT passed, errored FROM xform_build(quiet => true, on_failure => 'return');
+SELECT pg_stat_get_xact_numscans('parents'::regclass) - :before AS scans;
+ROLLBACK;
+
 -- Memory does not grow with the tests times the columns.
 DELETE FROM xform.files;
 INSERT INTO xform.files

@@ -36,8 +36,7 @@ typedef void (*NodeRunner)(const NodeTask *task, NodeResult *result);
 typedef struct Execution
 {
 	const NodeTask *task;
-	NodeRunner run;
-	NodeResult *result;
+	List *results; /* the node's, and those of the tests that run with it */
 } Execution;
 
 static void
@@ -52,8 +51,6 @@ runner_of(const Resource *node)
 {
 	switch (node->type)
 	{
-		case RESOURCE_TEST:
-			return test_batch_run_alone;
 		case RESOURCE_UNIT_TEST:
 			return unit_test_run;
 		case RESOURCE_SOURCE:
@@ -68,20 +65,26 @@ runner_of(const Resource *node)
 }
 
 static void
-save_result(void *arg)
+save_results(void *arg)
 {
 	const Execution *execution = arg;
+	ListCell *cell;
 
-	execution->result->finished_at = GetCurrentTimestamp();
-	history_save_results(execution->task->invocation, list_make1(execution->result));
+	foreach(cell, execution->results)
+		((NodeResult *) lfirst(cell))->finished_at = GetCurrentTimestamp();
+	history_save_results(execution->task->invocation, execution->results);
 }
 
 static void
 run_node(void *arg)
 {
 	const Execution *execution = arg;
+	const NodeTask *task = execution->task;
 
-	execution->run(execution->task, execution->result);
+	if (task->node->type == RESOURCE_TEST)
+		test_batch_run_ungated(task, execution->results);
+	else
+		runner_of(task->node)(task, linitial(execution->results));
 }
 
 static void
@@ -94,15 +97,16 @@ run_and_save(void *arg)
 		atomic_run_aside(execution->task, InvalidOid, run_node, arg);
 	else
 		run_node(arg);
-	save_result(arg);
+	save_results(arg);
 }
 
 List *
 execute_node(const NodeTask *task)
 {
 	const Resource *node = task->node;
-	Execution execution = {.task = task, .run = runner_of(node)};
+	Execution execution = {.task = task};
 	ErrorData *error;
+	ListCell *cell;
 
 	if (task->invocation->options->command == COMMAND_CLONE)
 		return clone_run(task);
@@ -112,14 +116,17 @@ execute_node(const NodeTask *task)
 	    node->type == RESOURCE_SNAPSHOT)
 		return build_run(task);
 
-	execution.result = result_create(node);
+	execution.results = list_make1(result_create(node));
+	foreach(cell, task->gates)
+		execution.results = lappend(execution.results, result_create(lfirst(cell)));
 	error = transaction_try(run_and_save, &execution);
 	if (error)
 	{
-		result_set_error(execution.result, error);
-		transaction_run(save_result, &execution);
+		foreach(cell, execution.results)
+			result_set_error(lfirst(cell), error);
+		transaction_run(save_results, &execution);
 	}
-	return list_make1(execution.result);
+	return execution.results;
 }
 
 static bool

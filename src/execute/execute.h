@@ -16,7 +16,7 @@ typedef struct NodeTask
 	const Invocation *invocation;
 	const Bitmapset *selected;
 	const Resource *node;
-	const List *gates; /* tests that must pass before the node is published */
+	const List *gates; /* tests that must pass before the node is published, or that run with it */
 	Value names;       /* a dict added to the context, such as on-run-end's results; or undefined */
 	Value retried;     /* the details of the failed result that is being retried, or undefined */
 	int caller_pid;    /* the process that waits for this worker, or 0 */

@@ -30,7 +30,7 @@ typedef struct Sharing
 
 struct TestBatch
 {
-	bool is_of_gates;
+	bool isolates_tests; /* each in a subtransaction, where an error is its own */
 	const List *redirects;
 	List *members;
 	Moment moment;
@@ -82,7 +82,7 @@ attempt(Member *member, void (*work)(void *))
 	DataTest *test = member->test;
 	ErrorData *error = NULL;
 
-	if (member->batch->is_of_gates)
+	if (member->batch->isolates_tests)
 		error =
 		    transaction_try(run_step_redirected, &(Step){member->batch, work, member, &test->read});
 	else
@@ -324,7 +324,7 @@ test_batch_of_gates(const List *tests, const List *redirects)
 {
 	TestBatch *batch = create_batch(tests);
 
-	batch->is_of_gates = true;
+	batch->isolates_tests = true;
 	batch->redirects = redirects;
 	return batch;
 }
@@ -367,20 +367,41 @@ test_batch_run(TestBatch *batch)
 	proofs_save(invocation, proofs);
 }
 
-void
-test_batch_run_alone(const NodeTask *task, NodeResult *result)
+static void
+store_failures(void *arg)
 {
-	DataTest *test = palloc(sizeof(DataTest));
+	data_test_store(((Member *) arg)->test, false);
+}
 
-	*test = (DataTest){.task = task, .result = result};
+void
+test_batch_run_ungated(const NodeTask *task, const List *results)
+{
+	List *tests = NIL;
+	TestBatch *batch;
+	ListCell *cell;
+
+	foreach(cell, results)
+	{
+		DataTest *test = palloc(sizeof(DataTest));
+
+		*test = (DataTest){.task = task, .result = lfirst(cell)};
+		tests = lappend(tests, test);
+	}
+	batch = create_batch(tests);
+	batch->isolates_tests = list_length(tests) > 1;
 	PG_TRY();
 	{
-		test_batch_run(create_batch(list_make1(test)));
-		data_test_store(test, false);
+		test_batch_run(batch);
+		foreach(cell, batch->members)
+		{
+			if (((Member *) lfirst(cell))->test->rows)
+				attempt(lfirst(cell), store_failures);
+		}
 	}
 	PG_FINALLY();
 	{
-		data_test_release(test);
+		foreach(cell, tests)
+			data_test_release(lfirst(cell));
 	}
 	PG_END_TRY();
 }

@@ -19,7 +19,10 @@ extern RowWatcher test_batch_watch(TestBatch *batch, Oid table);
 /* Sets each test's result, afresh if it has been run before.  An error is that test's alone. */
 extern void test_batch_run(TestBatch *batch);
 
-/* Runs a test that gates nothing, and stores its failures.  Raises if it cannot be run. */
-extern void test_batch_run_alone(const NodeTask *task, NodeResult *result);
+/*
+ * Runs the tests of these NodeResults, which gate nothing, and stores their failures.  If there is
+ * only one, raises if it cannot be run.
+ */
+extern void test_batch_run_ungated(const NodeTask *task, const List *results);
 
 #endif

@@ -24,8 +24,9 @@ extern Bitmapset *graph_select_retry(const Manifest *manifest, const Bitmapset *
                                      const Bitmapset *unfinished);
 
 /*
- * A node to run, with the tests that must pass before it is published.  A step with no node only
- * passes the order on, through something that is not run, which keeps the plan linear in size.
+ * A node to run, with the tests that must pass before it is published; or a data test, with others
+ * that run along with it.  A step with no node only passes the order on, through something that is
+ * not run, which keeps the plan linear in size.
  */
 typedef struct PlanStep
 {

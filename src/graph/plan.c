@@ -45,11 +45,15 @@ typedef struct Planner
 	NodeSteps *steps; /* by the node's index */
 	List *order;      /* the selected nodes and their ancestors, but for tests; parents first */
 	List *tests;      /* of PlannedTest */
+	Value shared;     /* the positions of steps that take more tests, by the tests' parents */
 } Planner;
 
 /* The materializations that can hold a change back until its tests have passed. */
 static const char *const gated_materializations[] = {"table", "view", "incremental",
                                                      "materialized_view", "seed"};
+
+/* These can share a scan.  Other tests have a query each, and are better run side by side. */
+static const char *const stock_tests[] = {"not_null", "unique", "accepted_values", "relationships"};
 
 static PlanStep *
 add_step(Planner *planner, const Resource *node)
@@ -163,6 +167,47 @@ add_step_after_parents(Planner *planner, const Resource *test)
 	return step;
 }
 
+static bool
+is_stock_test(const Resource *test)
+{
+	const char *name = dict_get_string(dict_get(test->properties, "test_metadata"), "name");
+
+	for (size_t i = 0; name && i < lengthof(stock_tests); i++)
+	{
+		if (strcmp(name, stock_tests[i]) == 0)
+			return true;
+	}
+	return false;
+}
+
+/* Tests of the same parents wait for, and hold back, the same steps.  False if it needs its own. */
+static bool
+join_step_of_like_test(Planner *planner, Resource *test)
+{
+	Value parents = value_list();
+	const DictEntry *found;
+	PlanStep *step;
+	ListCell *cell;
+
+	if ((planner->command != COMMAND_BUILD && planner->command != COMMAND_TEST) ||
+	    !is_stock_test(test))
+		return false;
+	foreach(cell, test->parents)
+		list_push(parents, value_int(((const Resource *) lfirst(cell))->index));
+	parents = value_tuple(list_count(parents), list_items(parents));
+
+	found = dict_find(planner->shared, parents);
+	if (found == NULL)
+	{
+		dict_put(planner->shared, parents, value_int(list_length(planner->plan->steps)));
+		return false;
+	}
+	step = list_nth(planner->plan->steps, (int) found->value.integer);
+	step->gates = lappend(step->gates, test);
+	planner->plan->node_count++;
+	return true;
+}
+
 static void
 add_unit_test_before_model(Planner *planner, const Resource *test)
 {
@@ -181,7 +226,10 @@ add_test(Planner *planner, Resource *node)
 	PlannedTest *test;
 
 	if (planner->command != COMMAND_BUILD || node->parents == NIL)
-		add_step_after_parents(planner, node);
+	{
+		if (!join_step_of_like_test(planner, node))
+			add_step_after_parents(planner, node);
+	}
 	else if (node->type == RESOURCE_UNIT_TEST)
 		add_unit_test_before_model(planner, node);
 	else
@@ -267,7 +315,7 @@ place_data_tests(Planner *planner)
 			step->gates = lappend(step->gates, test->node);
 			planner->plan->node_count++;
 		}
-		else
+		else if (!join_step_of_like_test(planner, test->node))
 			add_test_after_parents(planner, test);
 	}
 }
@@ -332,6 +380,7 @@ plan_create(const Manifest *manifest, const Invocation *invocation, const Bitmap
 	    .command = invocation->options->command,
 	    .plan = palloc0(sizeof(RunPlan)),
 	    .steps = palloc0(list_length(manifest->nodes) * sizeof(NodeSteps)),
+	    .shared = value_dict(),
 	};
 	List *nodes = walk_in_order(manifest, walk_up(manifest, selected, ANY_DEPTH));
 	ListCell *cell;
