@@ -112,27 +112,34 @@ fields_wanted(Value keys)
 	return fields;
 }
 
-/* Those fields of the rows' nodes, by unique id. */
+/* Of a file that the server always gives. */
+static const char *
+content_of(Value artifacts, const char *path)
+{
+	list_each(artifact, artifacts)
+		if (strcmp(dict_get_string(*artifact, "path"), path) == 0)
+			return dict_get_string(*artifact, "content");
+	runtime_raise(FAULT_UNDEFINED, "the server gave no %s", path);
+}
+
+/* Those fields of each selected node, in the selection's order. */
 static Value
-manifest_nodes(Value artifacts, Value rows, Value fields)
+selected_nodes(Value artifacts, Value fields)
 {
 	Value sections = string_split(value_string(NODE_SECTIONS), NONE, -1);
+	Value ids = value_from_json(content_of(artifacts, "selection.json"));
 	Value wanted = value_dict();
 	Value nodes = value_dict();
+	Value manifest;
 
-	list_each(row, rows)
-		dict_put(nodes, dict_get(*row, "unique_id"), fields);
+	list_each(id, ids)
+		dict_put(nodes, *id, fields);
 	list_each(section, sections)
 		dict_put(wanted, *section, nodes);
-	list_each(artifact, artifacts)
-		if (strcmp(dict_get_string(*artifact, "path"), "manifest.json") == 0)
-		{
-			Value manifest = value_from_part_of_json(dict_get_string(*artifact, "content"), wanted);
-
-			dict_each(section, manifest)
-				dict_update(nodes, section->value);
-		}
-	return nodes;
+	manifest = value_from_part_of_json(content_of(artifacts, "manifest.json"), wanted);
+	dict_each(section, manifest)
+		dict_update(nodes, section->value);
+	return dict_values(nodes);
 }
 
 ExitCode
@@ -143,21 +150,16 @@ perform_ls(const CommandLine *line)
 	const char *json_keys = line->output_keys ? line->output_keys : DEFAULT_KEYS;
 	Value keys = string_split(value_string(as_json ? json_keys : NAMING_KEYS), NONE, -1);
 	Workspace workspace = workspace_open(line);
-	Value rows = call(&workspace, "xform_ls");
-	Value nodes;
+	Value nodes = selected_nodes(write_artifacts(&workspace), fields_wanted(keys));
 
-	server_on_notice(NULL);
-	nodes = manifest_nodes(write_artifacts(&workspace), rows, fields_wanted(keys));
-	list_each(row, rows)
+	list_each(node, nodes)
 	{
-		Value node = value_get_item(nodes, dict_get(*row, "unique_id"));
-
 		if (as_json)
-			console_print(json_of(node, keys));
+			console_print(json_of(*node, keys));
 		else if (strcmp(form, "path") == 0)
-			console_print(dict_get_string(node, "original_file_path"));
+			console_print(dict_get_string(*node, "original_file_path"));
 		else
-			console_print(strcmp(form, "name") == 0 ? search_name(node) : selector_of(node));
+			console_print(strcmp(form, "name") == 0 ? search_name(*node) : selector_of(*node));
 	}
 	return EXIT_OK;
 }

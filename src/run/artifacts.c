@@ -16,6 +16,7 @@
 #include "run/preview.h"
 #include "run/run.h"
 #include "run/session.h"
+#include "value/json.h"
 
 typedef struct Artifact
 {
@@ -170,29 +171,49 @@ make_files(void *arg)
 		add_target_folder(gathering);
 }
 
+static void
+gather_compiled(Gathering *gathering)
+{
+	ListCell *cell;
+
+	foreach(cell, preview_compile(&gathering->request))
+	{
+		const CompiledNode *compiled = lfirst(cell);
+
+		/* An inline query has been added to that manifest, and is no part of the project. */
+		if (gathering->request.invocation->options->inline_sql == NULL)
+			gathering->subject.manifest = compiled->manifest;
+		dict_set(gathering->subject.compiled, compiled->node->unique_id,
+		         value_string(compiled->sql));
+	}
+}
+
+/* dbt has no such file.  It spares the client a second parse for xform_ls(). */
+static void
+gather_selection(Gathering *gathering)
+{
+	const List *nodes = preview_select(&gathering->request, &gathering->subject.manifest);
+	Value ids = value_list();
+	ListCell *cell;
+
+	foreach(cell, nodes)
+		list_push(ids, value_string(((const Resource *) lfirst(cell))->unique_id));
+	dict_set(gathering->files, "selection.json", value_string(value_to_json(ids, (JsonStyle){0})));
+}
+
 static Value
 gather(Value run, const Options *options, const Artifact *only)
 {
 	Gathering gathering = {.subject.compiled = value_dict(), .only = only, .files = value_dict()};
-	ListCell *cell;
 
 	if (!value_is_absent(run))
 		recall_run(&gathering, run, options);
 	else
 		gathering.request = request_create(options);
 	if (options->command == COMMAND_COMPILE)
-	{
-		foreach(cell, preview_compile(&gathering.request))
-		{
-			const CompiledNode *compiled = lfirst(cell);
-
-			/* An inline query has been added to that manifest, and is no part of the project. */
-			if (options->inline_sql == NULL)
-				gathering.subject.manifest = compiled->manifest;
-			dict_set(gathering.subject.compiled, compiled->node->unique_id,
-			         value_string(compiled->sql));
-		}
-	}
+		gather_compiled(&gathering);
+	else if (options->command == COMMAND_LS)
+		gather_selection(&gathering);
 	session_run_as_owner(gathering.request.owner, &gathering.request.invocation->target, make_files,
 	                     &gathering);
 

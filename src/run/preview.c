@@ -111,9 +111,18 @@ list_nodes(Preview *preview)
 }
 
 List *
+preview_select(const Request *request, const Manifest **manifest)
+{
+	Preview preview = perform(request, (Preview){.work = list_nodes});
+
+	*manifest = preview.manifest;
+	return preview.output;
+}
+
+List *
 preview_list(const Request *request)
 {
-	return perform(request, (Preview){.work = list_nodes}).output;
+	return preview_select(request, &(const Manifest *){NULL});
 }
 
 static SqlText

@@ -25,6 +25,9 @@ extern List *preview_list(const Request *request);
 extern List *preview_compile(const Request *request);
 extern List *preview_show(const Request *request);
 
+/* preview_list(), which also gives the manifest. */
+extern List *preview_select(const Request *request, const Manifest **manifest);
+
 /* Calls inspect() with the parsed project and its selection.  What that allocates outlives it. */
 extern void preview_inspect(const Request *request,
                             void (*inspect)(const NodeTask *task, void *arg), void *arg);
