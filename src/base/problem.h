@@ -6,15 +6,11 @@
 #define XFORM_PROBLEM_H
 
 #include "common/runtime.h"
-
-#include "common/bytes.h"
 #include "nodes/pg_list.h"
 
 /* How a PlaceFrame appears in an error's context. */
 #define PLACE_PREFIX "at "
 #define MACRO_INFIX ", in macro "
-
-#define problem_format bytes_format
 
 /* Cites the error's innermost place in a project's file, or else the fallback, if it has a path. */
 extern char *problem_describe(const ErrorData *error, Place fallback);

@@ -81,16 +81,12 @@ refused(
 	'a pattern with a long memory',
 	qr/m[.]sql:1: regular expression .* failed: heap limit/,
 	template(q[{{ modules.re.match('(a|b)*[cd]', 'a' * 3000000) }}]));
-TODO:
-{
-local $TODO = 'batches are listed before they are counted';
 refused(
 	'too many batches',
 	qr/m[.]sql:1: .*500000/,
 	'SELECT xform_run()',
 	'models/m.sql' => q[{{ config(materialized='incremental', incremental_strategy='microbatch',
 		event_time='t', batch_size='hour', begin='1000-01-01') }} select now() as t]);
-}
 refused(
 	'too many partitions',
 	qr/m[.]sql:1: .*5000/,
@@ -158,7 +154,6 @@ $node->query(
 	  INSERT INTO xform.files
 	  SELECT format('seeds/s%s.csv', i), E'a,b\n' || repeat(repeat('x', 99) || E',1.5\n', 100000)
 	    FROM generate_series(1, 3) i});
-local $TODO = 'the proof of a seed copies it';
 is($node->error_of("SELECT FROM $_"), q{}, "seeds do not count against the limit on memory in $_")
   for 'xform_seed()', q{xform_seed(mode => 'inline', force => true)}, 'xform_artifacts()', 'xform_check()';
 
