@@ -170,11 +170,10 @@ citus_prepare_transaction(void)
 	MemoryContextRegisterResetCallback(TopTransactionContext, at_end);
 
 	pass_settings_on();
+
+	/* The other nodes commit once this one has, so it must not forget that in a crash. */
 	if (transaction_is_in_worker())
-	{
-		/* The other nodes commit once this one has, so it must not forget that in a crash. */
-		set_for_transaction("synchronous_commit", NULL);
-	}
+		set_for_transaction("synchronous_commit", "on");
 	else
 		citus_expect_view_changes();
 }

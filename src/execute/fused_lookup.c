@@ -7,6 +7,7 @@
 #include "postgres.h"
 
 #include "access/tupdesc.h"
+#include "common/hashfn.h"
 #include "fmgr.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
@@ -44,13 +45,14 @@ static inline uint32
 hash_value(const Lookup *lookup, Datum value)
 {
 	return lookup->by_value ? (uint32) mix_bits(value)
-	                        : datum_image_hash(value, false, lookup->length);
+	                        : hash_bytes((const unsigned char *) DatumGetPointer(value),
+	                                     (int) datumGetSize(value, false, lookup->length));
 }
 
 static inline bool
 same_value(const Lookup *lookup, Datum a, Datum b)
 {
-	return lookup->by_value ? a == b : datum_image_eq(a, b, false, lookup->length);
+	return lookup->by_value ? a == b : datumIsEqual(a, b, false, lookup->length);
 }
 
 #define SH_PREFIX seen
@@ -89,6 +91,8 @@ lookup_add(Lookup *lookup, Datum value, bool is_null)
 	lookup->has_null |= is_null;
 	if (is_null)
 		return true;
+	if (lookup->length == -1)
+		value = PointerGetDatum(PG_DETOAST_DATUM_PACKED(value));
 	entry = seen_insert(lookup->seen, value, &found);
 	if (found)
 		return true;
@@ -97,8 +101,7 @@ lookup_add(Lookup *lookup, Datum value, bool is_null)
 	{
 		MemoryContext memory = MemoryContextSwitchTo(lookup->memory);
 
-		entry->value = lookup->length == -1 ? PointerGetDatum(PG_DETOAST_DATUM_COPY(value))
-		                                    : datumCopy(value, false, lookup->length);
+		entry->value = datumCopy(value, false, lookup->length);
 		MemoryContextSwitchTo(memory);
 	}
 

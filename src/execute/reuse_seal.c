@@ -42,7 +42,8 @@ seal_read(Relation table, BlockNumber stretch, Seal *seal)
 		return;
 	LockBuffer(map, BUFFER_LOCK_SHARE);
 	position = BufferGetLSNAtomic(map);
-	memcpy(seal->bits, PageGetContents(BufferGetPage(map)), SEAL_BYTES);
+	if (!XLogRecPtrIsInvalid(position))
+		memcpy(seal->bits, PageGetContents(BufferGetPage(map)), SEAL_BYTES);
 	UnlockReleaseBuffer(map);
 
 	for (size_t i = 0; i < SEAL_BYTES; i++)

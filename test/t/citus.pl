@@ -75,6 +75,7 @@ subtest 'tables' => sub {
 	model('totals', q{distribute_by='reference'},
 		q[select customer, sum(amount) as amount from {{ ref('sales') }} group by 1]);
 	model('nearby', q{materialized='table'}, q[select id, amount from {{ ref('sales') }}]);
+	model('durable', q{materialized='table'}, q[select current_setting('synchronous_commit')]);
 	model('shown', q{materialized='view'}, q[select id, amount from {{ ref('sales') }}]);
 	$node->load_files(
 		'seeds/tiers.csv' => "customer,amount\n1,5\n2,7\n",
@@ -87,6 +88,7 @@ END
 	is($node->run('build'), 'success', 'the project builds');
 	is(join(', ', map { spread_of($_) } qw(sales totals tiers nearby)),
 		'distributed id, reference <none>, reference <none>, plain', 'each as its config says');
+	is($node->query('TABLE analytics.durable'), 'on', 'each commit waits for the disk');
 	is(total_of('tiers'), '2|12', 'a seed has its rows');
 	is( $node->query(
 			q{SELECT count(DISTINCT colocation_id) FROM citus_tables
