@@ -58,7 +58,7 @@ ROLLBACK;
 -- only for the test that divides, which might have failed the write.
 BEGIN;
 SELECT passed, warned FROM xform_build(quiet => true);
-SELECT seq_scan, seq_tup_read FROM pg_stat_xact_user_tables WHERE relname = 'm';
+SELECT seq_tup_read FROM pg_stat_xact_user_tables WHERE relname = 'm';
 ROLLBACK;
 
 SELECT passed, warned FROM xform_build(quiet => true);

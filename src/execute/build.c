@@ -23,6 +23,7 @@
 #include "execute/publish.h"
 #include "execute/snapshot_guard.h"
 #include "execute/stage.h"
+#include "execute/statistics.h"
 #include "manifest/config.h"
 
 #define MAX_MACRO_ARGUMENTS 8
@@ -233,7 +234,7 @@ build_publish(Build *build)
 	transaction_commit_so_far();
 	build->published = true;
 	if (build->needs_analysis && OidIsValid(build->relation))
-		stage_analyze(build->relation);
+		statistics_gather(build->relation);
 	build->needs_analysis = false;
 }
 

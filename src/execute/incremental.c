@@ -7,10 +7,7 @@
  */
 #include "postgres.h"
 
-#include "access/relation.h"
-#include "optimizer/plancat.h"
 #include "utils/guc.h"
-#include "utils/rel.h"
 
 #include "common/suggest.h"
 #include "context/column.h"
@@ -23,13 +20,11 @@
 #include "execute/partition_scheme.h"
 #include "execute/publish.h"
 #include "execute/schema_change.h"
+#include "execute/statistics.h"
 #include "manifest/config.h"
 #include "value/text.h"
 
 #define CODE_NOTE "code_at_full_refresh"
-
-/* Below this share of new rows, the table's statistics still serve. */
-#define ANALYZE_FRACTION 0.1
 
 /* A table this many times larger than a batch may be worth searching a row at a time. */
 #define LOOPS_PAY_FROM_RATIO 100
@@ -288,26 +283,6 @@ run_strategy(Build *build, const StagedTable *rows, Value arguments)
 }
 
 void
-incremental_analyze_if_grown(Oid relid, int64 new_rows)
-{
-	Relation table;
-	double analyzed_rows;
-	double present_rows;
-	double visible_share;
-	BlockNumber pages;
-
-	/* Only the workers know how large it is, and their autovacuum sees to it. */
-	if (citus_manages(relid))
-		return;
-	table = relation_open(relid, AccessShareLock);
-	analyzed_rows = table->rd_rel->reltuples;
-	estimate_rel_size(table, NULL, &pages, &present_rows, &visible_share);
-	relation_close(table, NoLock);
-	if ((double) new_rows > analyzed_rows * ANALYZE_FRACTION || present_rows > 2 * analyzed_rows)
-		partition_analyze_only(relid);
-}
-
-void
 incremental_extend(Build *build, const StagedTable *rows)
 {
 	Value columns = fit_table(build, rows);
@@ -346,5 +321,5 @@ incremental_materialize(Build *build)
 	distribution_prepare(build, source.columns);
 	rows = stage_scratch(build, &source);
 	incremental_extend(build, &rows);
-	incremental_analyze_if_grown(build->relation, rows.row_count);
+	statistics_refresh(build->relation, rows.row_count);
 }

@@ -21,9 +21,6 @@ extern void incremental_rebuild(Build *build, const RowSource *source);
 /* Brings these rows into the table by the model's strategy, and sets the result's row count. */
 extern void incremental_extend(Build *build, const StagedTable *rows);
 
-/* Renews the statistics if that many new rows are enough to mislead the planner. */
-extern void incremental_analyze_if_grown(Oid relid, int64 new_rows);
-
 /* Warns if the model has been edited since its table was last made anew. */
 extern void incremental_warn_if_edited(const Build *build);
 

@@ -22,6 +22,7 @@
 #include "execute/kept.h"
 #include "execute/publish.h"
 #include "execute/stage.h"
+#include "execute/statistics.h"
 #include "execute/swap.h"
 
 #define KEPT_SCHEMA "xform_builds"
@@ -332,6 +333,6 @@ kept_roll_back(const Invocation *invocation, const char *model, Value run_id)
 	stamp(task.node, dict_get(notes, BUILD_NOTE), dict_get(wanted, "run_id").integer);
 	build_record(build);
 	if (build->needs_analysis)
-		stage_analyze(build->relation);
+		statistics_gather(build->relation);
 	return dict_get(wanted, "run_id").integer;
 }

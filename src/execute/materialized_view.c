@@ -18,6 +18,7 @@
 #include "execute/materialized_view.h"
 #include "execute/publish.h"
 #include "execute/stage.h"
+#include "execute/statistics.h"
 
 #define DEFINITION_NOTE "definition"
 #define REFRESH_MACRO "refresh_materialized_view"
@@ -88,7 +89,7 @@ create_anew(Build *build)
 	query_run(&sql, QUERY_FETCH_NONE);
 	build->result->message = "CREATE MATERIALIZED VIEW";
 
-	stage_analyze(staged);
+	statistics_gather(staged);
 	gates_preview(build, staged);
 	relation_replace(build, take_name, &staged);
 	declarations_apply(build);
@@ -174,7 +175,7 @@ refresh(Build *build)
 		run_sql("%s %s", command, build_relation_name(build));
 	}
 	build->result->message = command;
-	stage_analyze(build->relation);
+	statistics_gather(build->relation);
 }
 
 void

@@ -21,6 +21,7 @@
 #include "execute/incremental.h"
 #include "execute/microbatch.h"
 #include "execute/publish.h"
+#include "execute/statistics.h"
 #include "manifest/config.h"
 #include "value/datetime.h"
 
@@ -274,7 +275,7 @@ build_batch(void *arg)
 	incremental_extend(build, &rows);
 
 	/* Between batches, only each time that the table doubles. */
-	incremental_analyze_if_grown(build->relation, 0);
+	statistics_refresh(build->relation, 0);
 }
 
 static TimeWindow
@@ -488,7 +489,7 @@ microbatch_materialize(Build *build)
 	run_batches(&run, share_out(&run, value_slice(run.periods, value_int(1), NONE, NONE)));
 	report_outcome(&run);
 	if (OidIsValid(build->relation))
-		incremental_analyze_if_grown(build->relation, build->result->rows_affected);
+		statistics_refresh(build->relation, build->result->rows_affected);
 
 	/* Batches that failed have been reported, and are left to a retry. */
 	if (run.catches_up)

@@ -13,10 +13,8 @@
 #include "catalog/partition.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_publication.h"
-#include "commands/vacuum.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
-#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/rls.h"
@@ -27,15 +25,13 @@
 #include "execute/partition_route.h"
 #include "execute/partition_scheme.h"
 #include "execute/publish.h"
+#include "execute/statistics.h"
 #include "execute/swap.h"
 #include "execute/table.h"
 #include "manifest/config.h"
 
 /* The partition_by with which the table was made. */
 #define SETTING_NOTE "partition_by"
-
-/* Many leaves share the effort of one ANALYZE, but none gets less than this target. */
-#define LEAST_STATISTICS_TARGET 10
 
 static const char *const leaves_sql =
     "SELECT DISTINCT tableoid::pg_catalog.int8 FROM %s AS dbt_internal_dest WHERE %s";
@@ -62,30 +58,8 @@ partition_is_wanted(const Build *build)
 	return is_by_hand(build) || !value_is_absent(partition_setting(build->node));
 }
 
-void
-partition_analyze_only(Oid table)
-{
-	VacuumParams options = {.options = VACOPT_ANALYZE, .log_min_duration = -1};
-
-	analyze_rel(table, NULL, &options, NIL, true, NULL);
-	CommandCounterIncrement();
-}
-
-static void
-analyze_leaves(const List *leaves)
-{
-	int target =
-	    Max(default_statistics_target / Max(list_length(leaves), 1), LEAST_STATISTICS_TARGET);
-	int settings = setting_override("default_statistics_target", psprintf("%d", target));
-	ListCell *cell;
-
-	foreach(cell, leaves)
-		partition_analyze_only(lfirst_oid(cell));
-	AtEOXact_GUC(true, settings);
-}
-
-static List *
-leaves_of(Oid table)
+List *
+partition_leaves(Oid table)
 {
 	List *leaves = NIL;
 	ListCell *cell;
@@ -96,13 +70,6 @@ leaves_of(Oid table)
 			leaves = lappend_oid(leaves, lfirst_oid(cell));
 	}
 	return leaves;
-}
-
-void
-partition_analyze(Oid table)
-{
-	analyze_leaves(leaves_of(table));
-	partition_analyze_only(table);
 }
 
 /* Whether nothing but readers would notice that its rows have been swapped. */
@@ -160,7 +127,8 @@ preview(Build *build, const List *leaves, const List *twins)
 {
 	const char *name = stage_name(node_table_name(build->node));
 	const char *columns = column_list(partition_live_columns(build->relation));
-	List *parts = list_concat(list_difference_oid(leaves_of(build->relation), leaves), twins);
+	List *parts =
+	    list_concat(list_difference_oid(partition_leaves(build->relation), leaves), twins);
 	StringInfoData query;
 	ListCell *cell;
 	Oid view;
@@ -193,7 +161,7 @@ stage_leaves(Build *build, const StagedTable *rows, const List *leaves)
 	partition_route_rows(build->relation, rows, leaves, twins);
 	forboth(leaf, leaves, twin, twins)
 		copy_attachments(lfirst_oid(leaf), lfirst_oid(twin));
-	analyze_leaves(twins);
+	statistics_gather_parts(twins);
 	if (build->gates != NIL && leaves != NIL)
 		preview(build, leaves, twins);
 
@@ -348,9 +316,9 @@ create_anew(Build *build, const Scheme *scheme, const StagedTable *rows)
 	        qualified_name(rows->relation), partition_scheme_clause(scheme));
 	table = query_find_relation(schema, name);
 	partition_scheme_create_missing(build, table, partitions);
-	leaves = leaves_of(table);
+	leaves = partition_leaves(table);
 	partition_route_rows(table, rows, leaves, leaves);
-	partition_analyze(table);
+	statistics_gather(table);
 	if (OidIsValid(build->relation))
 		gates_preview(build, table);
 
@@ -409,9 +377,9 @@ partition_build(Build *build, TupleDesc columns, const RowSource *source)
 	}
 
 	partition_prepare(build, &rows);
-	if (is_same && can_swap(build, leaves_of(build->relation)))
+	if (is_same && can_swap(build, partition_leaves(build->relation)))
 	{
-		swap_all_leaves(build, &rows, leaves_of(build->relation));
+		swap_all_leaves(build, &rows, partition_leaves(build->relation));
 		return rows.row_count;
 	}
 	staged = rows_of_query(&(SqlText){.text = psprintf("TABLE %s", qualified_name(rows.relation))});

@@ -30,10 +30,7 @@ extern List *partition_find_replaceable(Build *build, const StagedTable *rows,
 /* Stages, tests and swaps those leaves. */
 extern void partition_replace(Build *build, const StagedTable *rows, const List *leaves);
 
-/* ANALYZE of a table of any kind, that does not go on to its partitions. */
-extern void partition_analyze_only(Oid table);
-
-/* ANALYZE of a partitioned table, with smaller samples the more partitions it has. */
-extern void partition_analyze(Oid table);
+/* Its partitions, of any depth, that hold rows. */
+extern List *partition_leaves(Oid table);
 
 #endif

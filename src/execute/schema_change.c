@@ -17,6 +17,7 @@
 #include "common/suggest.h"
 #include "execute/publish.h"
 #include "execute/schema_change.h"
+#include "execute/statistics.h"
 #include "manifest/config.h"
 
 static const char *const mode_names[] = {
@@ -316,7 +317,7 @@ alter_side(const Side *side, Oid relid)
 	run_sql("ALTER TABLE %s %s", side->name, side->changes.data);
 
 	/* A column has no statistics once it is added or retyped. */
-	stage_analyze(relid);
+	statistics_gather(relid);
 }
 
 void

@@ -20,12 +20,12 @@
 #include "context/relation.h"
 #include "context/statement.h"
 #include "execute/distribution.h"
-#include "execute/incremental.h"
 #include "execute/publish.h"
 #include "execute/schema_change.h"
 #include "execute/snapshot.h"
 #include "execute/snapshot_capture.h"
 #include "execute/snapshot_screen.h"
+#include "execute/statistics.h"
 #include "execute/table.h"
 #include "manifest/config.h"
 
@@ -254,7 +254,7 @@ merge_changes(const History *history, const StagedTable *changes, bool have_keys
 
 	outcome = statement_run(build->context, sql_of(sql), QUERY_FETCH_NONE);
 	build->result->rows_affected += Max(outcome.row_count, 0);
-	incremental_analyze_if_grown(build->relation, changes->row_count);
+	statistics_refresh(build->relation, changes->row_count);
 }
 
 /* Stale statistics may promise one closed version where there are a million. */
@@ -339,7 +339,7 @@ describe_staging(Value relation)
 	if (!OidIsValid(relid))
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
 		        errmsg("staging table %s does not exist", value_to_cstring(relation)));
-	stage_analyze(relid);
+	statistics_gather(relid);
 	return (StagedTable){relid, get_namespace_name(get_rel_namespace(relid)), get_rel_name(relid),
 	                     run_sql("SELECT FROM %s", value_to_cstring(relation)).row_count};
 }

@@ -17,17 +17,12 @@
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
-#include "utils/guc.h"
 #include "utils/lsyscache.h"
 
-#include "base/transaction.h"
 #include "execute/contract.h"
 #include "execute/distribution.h"
-#include "execute/partition.h"
 #include "execute/stage.h"
-
-/* Enough to choose a join; a full sample takes longer than merging a day of rows. */
-#define SCRATCH_STATISTICS_TARGET "10"
+#include "execute/statistics.h"
 
 typedef struct TableSpec
 {
@@ -144,16 +139,12 @@ stage_local(Build *build, const RowSource *source)
 	                  .owner = GetUserId(),
 	                  .persistence = RELPERSISTENCE_UNLOGGED};
 	StagedTable table = {.schema = node_schema_name(build->node)};
-	int settings;
 
 	table.relation = create_heap(contract_columns(build, source->columns), &spec);
 	table.name = get_rel_name(table.relation);
 	build->scratch = lappend_oid(build->scratch, table.relation);
 	table.row_count = stage_fill(table.relation, source);
-
-	settings = setting_override("default_statistics_target", SCRATCH_STATISTICS_TARGET);
-	stage_analyze(table.relation);
-	AtEOXact_GUC(true, settings);
+	statistics_gather_roughly(table.relation);
 	return table;
 }
 
@@ -242,21 +233,6 @@ stage_apply(Oid staged, const SqlText *sql)
 			rename_constraint(lfirst(cell));
 	}
 	query_run_parsed(sql, parsed);
-}
-
-void
-stage_analyze(Oid relation)
-{
-	if (citus_manages(relation))
-	{
-		/* Citus cannot once it has used a shard on this server, as any write may have. */
-		if (!TransactionIdIsValid(GetTopTransactionIdIfAny()) && transaction_can_commit())
-			run_sql("ANALYZE %s", qualified_name(relation));
-	}
-	else if (get_rel_relkind(relation) == RELKIND_PARTITIONED_TABLE)
-		partition_analyze(relation);
-	else
-		run_sql("ANALYZE %s", qualified_name(relation));
 }
 
 void

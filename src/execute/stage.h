@@ -73,9 +73,6 @@ extern void stage_create_table(Build *build, TupleDesc columns);
 /* Writes the rows, frozen, to a table made in this subtransaction; columns are matched by name. */
 extern int64 stage_fill(Oid relation, const RowSource *source);
 
-/* A table that Citus manages is analysed only if this comes just after a commit. */
-extern void stage_analyze(Oid relation);
-
 /* A table that logical decoding ignores, stored like the relation that it may replace. */
 extern Oid stage_create_twin(const Build *build, Oid relation, TupleDesc layout, char persistence);
 

@@ -34,6 +34,7 @@
 #include "execute/publish.h"
 #include "execute/reshape.h"
 #include "execute/stage.h"
+#include "execute/statistics.h"
 #include "execute/swap.h"
 #include "execute/table.h"
 
@@ -196,7 +197,7 @@ stage_rows(Rebuild *rebuild, const RowSource *source)
 	declarations_stage(rebuild->build, rebuild->staged);
 	if (rebuild->keeps_table)
 		stage_attachments(rebuild);
-	stage_analyze(rebuild->staged);
+	statistics_gather(rebuild->staged);
 	return row_count;
 }
 
@@ -445,7 +446,7 @@ create_table(Build *build, TupleDesc columns, const RowSource *source)
 	                ? fill_watched(build, build->relation, *source)
 	                : distribution_fill(build, build->relation, source);
 	declarations_apply(build);
-	stage_analyze(build->relation);
+	statistics_gather(build->relation);
 	build->needs_analysis = distribution.spread != SPREAD_NONE;
 	return row_count;
 }
@@ -461,7 +462,7 @@ table_freeze(const Build *build, Oid table)
 	rows = rows_of_table(table);
 	staged = stage_create_twin(build, table, rows.columns, get_rel_persistence(table));
 	stage_fill(staged, &rows);
-	stage_analyze(staged);
+	statistics_gather(staged);
 	swap_publish(table, staged);
 }
 
