@@ -5,11 +5,19 @@
 #ifndef XFORM_COLUMN_TYPE_H
 #define XFORM_COLUMN_TYPE_H
 
+#include "catalog/pg_attribute.h"
+
 typedef struct ColumnType
 {
 	Oid oid;
 	int32 typmod;
 } ColumnType;
+
+static inline ColumnType
+column_type_of(const FormData_pg_attribute *column)
+{
+	return (ColumnType){column->atttypid, column->atttypmod};
+}
 
 extern bool column_type_equals(ColumnType a, ColumnType b);
 

@@ -286,12 +286,6 @@ distribution_stage(Build *build, TupleDesc columns, const RowSource *source, Dis
 	return table;
 }
 
-static ColumnType
-type_of(Form_pg_attribute column)
-{
-	return (ColumnType){column->atttypid, column->atttypmod};
-}
-
 StagedTable
 distribution_stage_beside(Build *build, TupleDesc columns, const RowSource *source,
                           const char *column)
@@ -305,8 +299,8 @@ distribution_stage_beside(Build *build, TupleDesc columns, const RowSource *sour
 	{
 		how.column = column ? column : how.column;
 		incoming = require_column(build, columns, how.column);
-		if (!column_type_equals(column_type_widen(type_of(stored), type_of(incoming)),
-		                        type_of(stored)))
+		if (!column_type_equals(column_type_widen(column_type_of(stored), column_type_of(incoming)),
+		                        column_type_of(stored)))
 			refuse(build, "Cast the column in the query.",
 			       "%s is distributed by \"%s\", which cannot change from %s to %s",
 			       build_relation_name(build), NameStr(stored->attname), column_type_sql(stored),

@@ -106,12 +106,6 @@ find_column(const Side *side, const char *name)
 	return value_is_absent(position) ? NULL : TupleDescAttr(side->columns, position.integer);
 }
 
-static ColumnType
-type_of(Form_pg_attribute column)
-{
-	return (ColumnType){column->atttypid, column->atttypmod};
-}
-
 static char *
 type_name_of(Form_pg_attribute column)
 {
@@ -169,10 +163,10 @@ plan_retype(Side *side, Form_pg_attribute column, ColumnType type, bool has_valu
 {
 	const char *name = NameStr(column->attname);
 
-	if (!column_type_equals(type_of(column), type))
-		appendStringInfo(add_change(side, "ALTER", column), " TYPE %s USING %s",
-		                 type_clause(type, column),
-		                 has_values ? column_type_conversion(name, type_of(column), type) : "NULL");
+	if (!column_type_equals(column_type_of(column), type))
+		appendStringInfo(
+		    add_change(side, "ALTER", column), " TYPE %s USING %s", type_clause(type, column),
+		    has_values ? column_type_conversion(name, column_type_of(column), type) : "NULL");
 }
 
 static bool
@@ -204,7 +198,7 @@ plan_type_change(SchemaChange *change, Form_pg_attribute old, Form_pg_attribute 
 	bool syncs = change->mode == SCHEMA_CHANGE_SYNC;
 	bool has_new_values = sample_values(&change->incoming, new) != NULL;
 	bool has_old_values = true;
-	ColumnType type = column_type_widen(type_of(old), type_of(new));
+	ColumnType type = column_type_widen(column_type_of(old), column_type_of(new));
 
 	/* As in dbt, strings of another length are not a change of schema. */
 	if (!is_string(old) || !is_string(new))
@@ -212,11 +206,11 @@ plan_type_change(SchemaChange *change, Form_pg_attribute old, Form_pg_attribute 
 
 	/* A bare NULL in a query is text, which says nothing of the values to come. */
 	if (!has_new_values && (is_string(new) || !OidIsValid(type.oid)))
-		type = type_of(old);
+		type = column_type_of(old);
 	else if (syncs && is_string(old) != is_string(new) &&
 	         sample_values(&change->stored, old) == NULL)
 	{
-		type = type_of(new);
+		type = column_type_of(new);
 		has_old_values = false;
 	}
 	else if (syncs && is_string(new) && !OidIsValid(type.oid))
@@ -224,7 +218,7 @@ plan_type_change(SchemaChange *change, Form_pg_attribute old, Form_pg_attribute 
 
 	if (!OidIsValid(type.oid))
 		refuse_type(change, old, new);
-	if (!column_type_equals(type, type_of(old)))
+	if (!column_type_equals(type, column_type_of(old)))
 		change->disturbed = bms_add_member(change->disturbed, old->attnum);
 	plan_retype(&change->stored, old, type, has_old_values);
 	plan_retype(&change->incoming, new, type, has_new_values);
@@ -240,7 +234,7 @@ compare_columns(SchemaChange *change)
 
 		if (old == NULL)
 			change->added = lappend(change->added, new);
-		else if (!column_type_equals(type_of(old), type_of(new)))
+		else if (!column_type_equals(column_type_of(old), column_type_of(new)))
 			plan_type_change(change, old, new);
 	}
 	dict_each(entry, change->stored.positions)
