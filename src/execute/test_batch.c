@@ -373,8 +373,8 @@ store_failures(void *arg)
 	data_test_store(((Member *) arg)->test, false);
 }
 
-void
-test_batch_run_ungated(const NodeTask *task, const List *results)
+static TestBatch *
+batch_of_results(const NodeTask *task, const List *results)
 {
 	List *tests = NIL;
 	TestBatch *batch;
@@ -389,19 +389,43 @@ test_batch_run_ungated(const NodeTask *task, const List *results)
 	}
 	batch = create_batch(tests);
 	batch->isolates_tests = list_length(tests) > 1;
+	return batch;
+}
+
+static void
+run_and_store(TestBatch *batch)
+{
+	ListCell *cell;
+
+	test_batch_run(batch);
+	foreach(cell, batch->members)
+	{
+		if (((Member *) lfirst(cell))->test->rows)
+			attempt(lfirst(cell), store_failures);
+	}
+}
+
+static void
+release_rows(const TestBatch *batch)
+{
+	ListCell *cell;
+
+	foreach(cell, batch->members)
+		data_test_release(((Member *) lfirst(cell))->test);
+}
+
+void
+test_batch_run_ungated(const NodeTask *task, const List *results)
+{
+	TestBatch *volatile batch = batch_of_results(task, results);
+
 	PG_TRY();
 	{
-		test_batch_run(batch);
-		foreach(cell, batch->members)
-		{
-			if (((Member *) lfirst(cell))->test->rows)
-				attempt(lfirst(cell), store_failures);
-		}
+		run_and_store(batch);
 	}
 	PG_FINALLY();
 	{
-		foreach(cell, tests)
-			data_test_release(lfirst(cell));
+		release_rows(batch);
 	}
 	PG_END_TRY();
 }
