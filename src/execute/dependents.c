@@ -439,11 +439,14 @@ drop_statement(const Dependent *dependent)
 void
 dependent_drop(const Dependent *dependent)
 {
+	const char *statement;
+
 	if (dependent->kind == DEPENDENT_NOT_NULL)
 		run_sql("ALTER TABLE %s ALTER COLUMN %s DROP NOT NULL", qualified_name(dependent->relation),
 		        column_of(dependent));
-	else if (relation_is_on_other_nodes(dependent->relation) && drop_statement(dependent))
-		run_sql("%s", drop_statement(dependent));
+	else if (relation_is_on_other_nodes(dependent->relation) &&
+	         (statement = drop_statement(dependent)) != NULL)
+		run_sql("%s", statement);
 	else
 		performDeletion(&dependent->address, DROP_RESTRICT, 0);
 	CommandCounterIncrement();

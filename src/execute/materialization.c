@@ -66,18 +66,26 @@ choose(const Build *build)
 	return &custom;
 }
 
-const Materialization *
-materialization_of(const Build *build)
+/* A view has no rows to distribute, and a project's own macro may heed the config itself. */
+static void
+require_distributable(const Build *build, const Materialization *chosen)
 {
-	const Materialization *chosen = choose(build);
 	const char *name = dict_get_string(build->node->config, "materialized");
 	const Macro *macro = context_find_materialization(build->context, name);
 
-	/* A view has no rows to distribute, and a project's own macro may heed the config itself. */
 	if (chosen->run == materialized_view_materialize)
 		distribution_refuse(build, "a materialized view");
 	else if (chosen == &custom && macro && macro_is_bundled(macro) && strcmp(name, "view") != 0)
 		distribution_refuse(build, "a table that macros create");
+}
+
+const Materialization *
+materialization_of(const Build *build)
+{
+	const Materialization *chosen = choose(build);
+
+	if (distribution_is_configured(build->node))
+		require_distributable(build, chosen);
 	return chosen;
 }
 
