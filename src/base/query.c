@@ -95,6 +95,18 @@ sql_frame_pop(SqlFrame *frame)
 	place_pop(&frame->place);
 }
 
+/* SQL that runs while another statement does is part of that one, as a function's would be. */
+static void
+start_statement(void)
+{
+	int depth = 0;
+
+	for (const ErrorContextCallback *frame = error_context_stack; frame; frame = frame->previous)
+		depth += frame->callback == locate_error;
+	if (depth <= 1)
+		transaction_start_statement();
+}
+
 SqlText
 query_surround(const char *before, const SqlText *sql, const char *after, Place place)
 {
@@ -288,7 +300,7 @@ run_in_portal(void *arg)
 		citus_prepare_transaction();
 	portal = CreateNewPortal();
 	memory = MemoryContextSwitchTo(portal->portalContext);
-	transaction_start_statement();
+	start_statement();
 	push_statement_snapshot(NULL);
 	plans = pg_plan_queries(pg_analyze_and_rewrite_fixedparams(statement->parsed, text, NULL, 0,
 	                                                           statement->sql->environment),
@@ -472,7 +484,7 @@ query_execute(const SqlText *sql, Query *query, DestReceiver *receiver)
 
 	citus_prepare_transaction();
 	sql_frame_push(&frame, sql);
-	transaction_start_statement();
+	start_statement();
 	push_statement_snapshot(sql->snapshot);
 	plan = pg_plan_query(linitial(pg_rewrite_query(copyObject(query))), sql->text,
 	                     CURSOR_OPT_PARALLEL_OK, NULL);

@@ -280,7 +280,7 @@ distribution_stage(Build *build, TupleDesc columns, const RowSource *source, Dis
 	RangeVar *name = makeRangeVar(pstrdup(table.schema), pstrdup(table.name), -1);
 
 	name->relpersistence = RELPERSISTENCE_UNLOGGED;
-	table.relation = stage_create_by_sql(name, columns);
+	table.relation = stage_create_by_sql(name, columns, NULL);
 	spread_table(build, table.relation, how, peer);
 	table.row_count = distribution_fill(build, table.relation, source);
 	return table;

@@ -2,8 +2,7 @@
  * partition.c
  *		Building partitioned tables, and replacing their partitions whole.
  *
- * The rows are staged first, since partitions cannot be made while a parallel query runs.  Each
- * leaf that changes is then treated as table.c treats a table: its rows go into a twin, and once
+ * Each leaf that changes is treated as table.c treats a table: its rows go into a twin, and once
  * all the twins are tested they hand over their storage under one lock.
  */
 #include "postgres.h"
@@ -23,7 +22,7 @@
 #include "execute/declarations.h"
 #include "execute/partition.h"
 #include "execute/partition_route.h"
-#include "execute/partition_scheme.h"
+#include "execute/partition_sort.h"
 #include "execute/publish.h"
 #include "execute/statistics.h"
 #include "execute/swap.h"
@@ -121,43 +120,57 @@ copy_attachments(Oid leaf, Oid twin)
 	}
 }
 
+static SqlText
+union_of(const Build *build, const List *tables)
+{
+	const char *columns = column_list(partition_live_columns(build->relation));
+	StringInfoData query;
+	ListCell *cell;
+
+	initStringInfo(&query);
+	foreach(cell, tables)
+		appendStringInfo(&query, "%sSELECT %s FROM %s", query.len > 0 ? " UNION ALL " : "", columns,
+		                 qualified_name(lfirst_oid(cell)));
+	return (SqlText){.text = query.data};
+}
+
 /* Runs the gates on a view of the twins and of the leaves that stay as they are. */
 static void
 preview(Build *build, const List *leaves, const List *twins)
 {
 	const char *name = stage_name(node_table_name(build->node));
-	const char *columns = column_list(partition_live_columns(build->relation));
 	List *parts =
 	    list_concat(list_difference_oid(partition_leaves(build->relation), leaves), twins);
-	StringInfoData query;
-	ListCell *cell;
 	Oid view;
 
-	initStringInfo(&query);
-	foreach(cell, parts)
-		appendStringInfo(&query, "%sSELECT %s FROM %s", query.len > 0 ? " UNION ALL " : "", columns,
-		                 qualified_name(lfirst_oid(cell)));
 	run_sql("CREATE VIEW %s AS %s", quote_qualified_identifier(node_schema_name(build->node), name),
-	        query.data);
-
+	        union_of(build, parts).text);
 	view = query_find_relation(node_schema_name(build->node), name);
 	gates_preview(build, view);
 	stage_drop(view);
 }
 
-/* Returns the twins, tested, with the leaves locked for the swap. */
+/* The first leaves may have their twins already. */
 static List *
-stage_leaves(Build *build, const StagedTable *rows, const List *leaves)
+add_twins(const Build *build, const List *leaves, List *twins)
 {
-	List *twins = NIL;
 	const ListCell *leaf;
-	const ListCell *twin;
 
 	partition_check_lock_space(2 * list_length(leaves));
-	foreach(leaf, leaves)
+	for_each_from(leaf, leaves, list_length(twins))
 		twins = lappend_oid(twins, stage_create_twin(build, lfirst_oid(leaf),
 		                                             relation_layout(lfirst_oid(leaf)),
 		                                             stage_persistence(build)));
+	return twins;
+}
+
+/* Adds the rows to the twins and tests those, and then locks the leaves for the swap. */
+static void
+stage_leaves(Build *build, const StagedTable *rows, const List *leaves, const List *twins)
+{
+	const ListCell *leaf;
+	const ListCell *twin;
+
 	partition_route_rows(build->relation, rows, leaves, twins);
 	forboth(leaf, leaves, twin, twins)
 		copy_attachments(lfirst_oid(leaf), lfirst_oid(twin));
@@ -167,7 +180,6 @@ stage_leaves(Build *build, const StagedTable *rows, const List *leaves)
 
 	/* The table too, or a reader could plan before the swap and miss a new partition. */
 	publish_lock_relations(build, lcons_oid(build->relation, list_copy(leaves)));
-	return twins;
 }
 
 static void
@@ -233,7 +245,10 @@ partition_find_replaceable(Build *build, const StagedTable *rows, const char *co
 void
 partition_replace(Build *build, const StagedTable *rows, const List *leaves)
 {
-	swap_leaves(leaves, stage_leaves(build, rows, leaves));
+	List *twins = add_twins(build, leaves, NIL);
+
+	stage_leaves(build, rows, leaves, twins);
+	swap_leaves(leaves, twins);
 }
 
 static Value
@@ -272,7 +287,7 @@ partition_prepare(Build *build, const StagedTable *rows)
 	scheme = partition_scheme_read(build->node, setting, relation_layout(rows->relation));
 	if (is_configured(build) || fits_table(scheme, build->relation))
 		partition_scheme_create_missing(build, build->relation,
-		                                partition_scheme_divide(scheme, rows));
+		                                partition_scheme_divide(scheme, rows), 0);
 }
 
 const char *
@@ -302,22 +317,20 @@ take_name(Build *build, void *staged)
 }
 
 /* Nobody can see the new table before the commit, so its leaves need no twins. */
-static void
-create_anew(Build *build, const Scheme *scheme, const StagedTable *rows)
+static int64
+create_anew(Build *build, const Scheme *scheme, TupleDesc columns, const RowSource *source)
 {
-	const char *schema = node_schema_name(build->node);
-	const char *name = stage_name(node_table_name(build->node));
-	List *partitions = partition_scheme_divide(scheme, rows);
-	List *leaves;
+	RangeVar *name = build_range_var(build);
+	SqlText shape = {psprintf("CREATE TABLE t () PARTITION BY %s", partition_scheme_clause(scheme))};
+	List *partitions;
+	int64 row_count;
 	ListCell *cell;
 	Oid table;
 
-	run_sql("CREATE TABLE %s (LIKE %s) PARTITION BY %s", quote_qualified_identifier(schema, name),
-	        qualified_name(rows->relation), partition_scheme_clause(scheme));
-	table = query_find_relation(schema, name);
-	partition_scheme_create_missing(build, table, partitions);
-	leaves = partition_leaves(table);
-	partition_route_rows(table, rows, leaves, leaves);
+	name->relname = stage_name(name->relname);
+	table = stage_create_by_sql(name, columns,
+	                            castNode(CreateStmt, query_parse(&shape)->stmt)->partspec);
+	row_count = partition_sort_anew(build, table, scheme, source, &partitions);
 	statistics_gather(table);
 	if (OidIsValid(build->relation))
 		gates_preview(build, table);
@@ -332,14 +345,15 @@ create_anew(Build *build, const Scheme *scheme, const StagedTable *rows)
 	}
 	declarations_apply(build);
 	dict_set(build->notes, SETTING_NOTE, value_copy(partition_setting(build->node)));
+	return row_count;
 }
 
 static void
-swap_all_leaves(Build *build, const StagedTable *rows, const List *leaves)
+swap_all_leaves(Build *build, const StagedTable *rows, const List *leaves, const List *twins)
 {
-	List *twins = stage_leaves(build, rows, leaves);
 	ListCell *cell;
 
+	stage_leaves(build, rows, leaves, twins);
 	made_clear(build);
 	swap_leaves(leaves, twins);
 	foreach(cell, is_configured(build) && !partition_is_hashed(build->node) ? leaves : NIL)
@@ -360,6 +374,34 @@ keeps_definition(Build *build, TupleDesc columns)
 	       !declarations_changed(build);
 }
 
+static int64
+refill(Build *build, TupleDesc columns, SqlText rows)
+{
+	RowSource source = rows_of_query(&rows);
+
+	return table_rebuild(build, columns, &source);
+}
+
+static int64
+rebuild_leaves(Build *build, TupleDesc columns, const RowSource *source)
+{
+	List *leaves = partition_leaves(build->relation);
+	List *twins = add_twins(build, leaves, NIL);
+	StagedTable others = partition_sort_into(build, source, leaves, twins);
+
+	partition_prepare(build, &others);
+	leaves = list_concat_unique_oid(leaves, partition_leaves(build->relation));
+	if (can_swap(build, leaves))
+	{
+		swap_all_leaves(build, &others, leaves, add_twins(build, leaves, twins));
+		return others.row_count;
+	}
+
+	/* A new leaf can differ from the old ones: the default access method may have changed. */
+	build->scratch = list_concat(build->scratch, twins);
+	return refill(build, columns, union_of(build, lappend_oid(twins, others.relation)));
+}
+
 int64
 partition_build(Build *build, TupleDesc columns, const RowSource *source)
 {
@@ -367,21 +409,14 @@ partition_build(Build *build, TupleDesc columns, const RowSource *source)
 	const Scheme *scheme =
 	    value_is_absent(setting) ? NULL : partition_scheme_read(build->node, setting, columns);
 	bool is_same = build->relkind == RELKIND_PARTITIONED_TABLE && keeps_definition(build, columns);
-	StagedTable rows = stage_scratch(build, source);
-	RowSource staged;
+	StagedTable rows;
 
 	if (!is_by_hand(build) && !(is_same && value_equals(setting, setting_built_with(build))))
-	{
-		create_anew(build, scheme, &rows);
-		return rows.row_count;
-	}
-
-	partition_prepare(build, &rows);
+		return create_anew(build, scheme, columns, source);
 	if (is_same && can_swap(build, partition_leaves(build->relation)))
-	{
-		swap_all_leaves(build, &rows, partition_leaves(build->relation));
-		return rows.row_count;
-	}
-	staged = rows_of_query(&(SqlText){.text = psprintf("TABLE %s", qualified_name(rows.relation))});
-	return table_rebuild(build, columns, &staged);
+		return rebuild_leaves(build, columns, source);
+
+	rows = stage_scratch(build, source);
+	partition_prepare(build, &rows);
+	return refill(build, columns, (SqlText){psprintf("TABLE %s", qualified_name(rows.relation))});
 }

@@ -1,9 +1,6 @@
 /*
  * partition_route.c
  *		Sorting staged rows into a partitioned table's leaves, by the server's own rules.
- *
- * Rows are gathered by leaf in one bounded pool and written a leaf at a time, so that neither the
- * number of leaves nor the order of the rows decides how much memory is used.
  */
 #include "postgres.h"
 
@@ -12,36 +9,29 @@
 #include "access/tableam.h"
 #include "executor/execPartition.h"
 #include "executor/executor.h"
-#include "miscadmin.h"
-#include "utils/memutils.h"
+#include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
 #include "base/compat.h"
 #include "execute/partition_route.h"
 
-#define POOL_BYTES ((Size) 32 * 1024 * 1024)
-
-typedef void (*RowVisitor)(void *arg, Oid leaf, TupleTableSlot *row);
-
-/* The rows that are waiting to be written to one table. */
-typedef struct Pile
+/* As little of an INSERT as routing needs; COPY does the same. */
+typedef struct Router
 {
-	Oid leaf; /* the hash key */
+	ModifyTableState *insert;
+	PartitionTupleRouting *routing;
+	AttrMap *sources; /* where each of the table's columns is in a staged row */
+	TupleTableSlot *arranged;
+	HTAB *leaves; /* of Leaf */
+	List *found;  /* their OIDs, in the order that they were met */
+} Router;
+
+typedef struct Leaf
+{
+	Oid relation; /* the hash key */
 	Oid destination;
-	List *rows; /* of HeapTuple, as staged */
-	struct Pool *pool;
-} Pile;
-
-typedef struct Pool
-{
-	HTAB *piles;
-	MemoryContext memory;
-	Size bytes;
-	TupleDesc staged_layout;
-	TupleDesc columns; /* that are written */
-	AttrMap *sources;  /* where each of those is in a staged row */
-} Pool;
+} Leaf;
 
 TupleDesc
 partition_live_columns(Oid table)
@@ -61,161 +51,116 @@ partition_live_columns(Oid table)
 	return columns;
 }
 
-/* Calls visit() with each staged row, which is good until the next. */
-static void
-route(Oid table_id, const StagedTable *rows, RowVisitor visit, void *arg)
+static Router
+router_open(Oid relation, const StagedTable *rows)
 {
-	Relation table = table_open(table_id, NoLock);
-	Relation staged = table_open(rows->relation, NoLock);
+	Relation table = table_open(relation, NoLock);
 	EState *estate = CreateExecutorState();
 	ResultRelInfo *root = makeNode(ResultRelInfo);
-	ModifyTableState *insert = makeNode(ModifyTableState);
-	AttrMap *sources =
-	    build_attrmap_by_name(RelationGetDescr(staged), RelationGetDescr(table), false);
-	TupleTableSlot *row = table_slot_create(staged, &estate->es_tupleTable);
-	TupleTableSlot *arranged = table_slot_create(table, &estate->es_tupleTable);
-	TableScanDesc scan = table_beginscan_strat(staged, GetActiveSnapshot(), 0, NULL, true, false);
-	PartitionTupleRouting *routing;
+	HASHCTL shape = {.keysize = sizeof(Oid), .entrysize = sizeof(Leaf), .hcxt = estate->es_query_cxt};
+	Router router = {
+	    .insert = makeNode(ModifyTableState),
+	    .routing = ExecSetupPartitionTupleRouting(estate, table),
+	    .sources =
+	        build_attrmap_by_name(relation_layout(rows->relation), RelationGetDescr(table), false),
+	    .arranged = table_slot_create(table, &estate->es_tupleTable),
+	    .leaves = hash_create("xform leaves", 64, &shape, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT),
+	};
 
-	/* As little of an INSERT as routing needs; COPY does the same. */
 	InitResultRelInfo(root, table, 0, NULL, 0);
-	insert->ps.state = estate;
-	insert->operation = CMD_INSERT;
-	insert->mt_nrels = 1;
-	insert->resultRelInfo = insert->rootResultRelInfo = root;
-	routing = ExecSetupPartitionTupleRouting(estate, table);
-
-	while (table_scan_getnextslot(scan, ForwardScanDirection, row))
-	{
-		const ResultRelInfo *leaf;
-
-		CHECK_FOR_INTERRUPTS();
-		ResetPerTupleExprContext(estate);
-		leaf = ExecFindPartition(insert, root, routing,
-		                         execute_attr_map_slot(sources, row, arranged), estate);
-		visit(arg, RelationGetRelid(leaf->ri_RelationDesc), row);
-	}
-
-	table_endscan(scan);
-	ExecResetTupleTable(estate->es_tupleTable, false);
-	ExecCleanupTupleRouting(insert, routing);
-	FreeExecutorState(estate);
-	table_close(staged, NoLock);
-	table_close(table, NoLock);
+	router.insert->ps.state = estate;
+	router.insert->operation = CMD_INSERT;
+	router.insert->mt_nrels = 1;
+	router.insert->resultRelInfo = router.insert->rootResultRelInfo = root;
+	return router;
 }
-
-static HTAB *
-create_piles(void)
-{
-	HASHCTL shape = {
-	    .keysize = sizeof(Oid), .entrysize = sizeof(Pile), .hcxt = CurrentMemoryContext};
-
-	return hash_create("partitions", 64, &shape, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
-}
-
-typedef struct Census
-{
-	HTAB *seen;
-	List *leaves;
-} Census;
 
 static void
-note_leaf(void *arg, Oid leaf, TupleTableSlot *row)
+router_close(const Router *router)
 {
-	Census *census = arg;
+	EState *estate = router->insert->ps.state;
+
+	ExecResetTupleTable(estate->es_tupleTable, false);
+	ExecCleanupTupleRouting(router->insert, router->routing);
+	FreeExecutorState(estate);
+	table_close(router->insert->resultRelInfo->ri_RelationDesc, NoLock);
+}
+
+static Oid
+find_leaf(const Router *router, const Datum *values, const bool *nulls)
+{
+	ModifyTableState *insert = router->insert;
+	TupleTableSlot *row = ExecClearTuple(router->arranged);
+
+	for (int i = 0; i < router->sources->maplen; i++)
+	{
+		int source = router->sources->attnums[i] - 1;
+
+		row->tts_isnull[i] = source < 0 || nulls[source];
+		row->tts_values[i] = source < 0 ? (Datum) 0 : values[source];
+	}
+	ResetPerTupleExprContext(insert->ps.state);
+	return RelationGetRelid(ExecFindPartition(insert, insert->resultRelInfo, router->routing,
+	                                          ExecStoreVirtualTuple(row), insert->ps.state)
+	                            ->ri_RelationDesc);
+}
+
+static bool
+note_leaf(void *arg, TupleTableSlot *row)
+{
+	Router *router = arg;
+	Oid leaf = find_leaf(router, row->tts_values, row->tts_isnull);
 	bool found;
 
-	hash_search(census->seen, &leaf, HASH_ENTER, &found);
+	hash_search(router->leaves, &leaf, HASH_ENTER, &found);
 	if (!found)
-		census->leaves = lappend_oid(census->leaves, leaf);
+		router->found = lappend_oid(router->found, leaf);
+	return true;
 }
 
 List *
 partition_route_leaves(Oid table, const StagedTable *rows)
 {
-	Census census = {create_piles()};
+	Router router = router_open(table, rows);
 
-	route(table, rows, note_leaf, &census);
-	return census.leaves;
+	relation_scan(rows->relation, GetActiveSnapshot(), note_leaf, &router);
+	router_close(&router);
+	return router.found;
 }
 
-static void
-produce_pile(void *arg, RowWriter *writer)
+static Oid
+choose_destination(void *arg, const Datum *values, const bool *nulls)
 {
-	const Pile *pile = arg;
-	TupleTableSlot *row = MakeSingleTupleTableSlot(pile->pool->staged_layout, &TTSOpsHeapTuple);
-	TupleTableSlot *arranged = MakeSingleTupleTableSlot(pile->pool->columns, &TTSOpsVirtual);
-	ListCell *cell;
+	const Router *router = arg;
+	Oid relation = find_leaf(router, values, nulls);
+	const Leaf *leaf = hash_search(router->leaves, &relation, HASH_FIND, NULL);
 
-	foreach(cell, pile->rows)
-	{
-		execute_attr_map_slot(pile->pool->sources, ExecStoreHeapTuple(lfirst(cell), row, false),
-		                      arranged);
-		writer_put(writer, arranged->tts_values, arranged->tts_isnull);
-	}
-}
-
-static void
-drain(Pool *pool)
-{
-	MemoryContext writing =
-	    AllocSetContextCreate(pool->memory, "partition writer", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext outer = MemoryContextSwitchTo(writing);
-	HASH_SEQ_STATUS piles;
-	Pile *pile;
-
-	hash_seq_init(&piles, pool->piles);
-	while ((pile = hash_seq_search(&piles)) != NULL)
-	{
-		if (pile->rows != NIL)
-			stage_fill(pile->destination, &(RowSource){pool->columns, produce_pile, pile});
-		pile->rows = NIL;
-		MemoryContextReset(writing);
-	}
-	MemoryContextSwitchTo(outer);
-	MemoryContextReset(pool->memory);
-	pool->bytes = 0;
-}
-
-static void
-add_to_pile(void *arg, Oid leaf, TupleTableSlot *row)
-{
-	Pool *pool = arg;
-	Pile *pile = hash_search(pool->piles, &leaf, HASH_FIND, NULL);
-	MemoryContext outer = MemoryContextSwitchTo(pool->memory);
-	HeapTuple copy = ExecCopySlotHeapTuple(row);
-
-	if (pile == NULL)
-		elog(ERROR, "partition %u has no destination", leaf);
-	pile->rows = lappend(pile->rows, copy);
-	MemoryContextSwitchTo(outer);
-	pool->bytes += HEAPTUPLESIZE + copy->t_len;
-	if (pool->bytes >= POOL_BYTES)
-		drain(pool);
+	if (leaf == NULL)
+		elog(ERROR, "partition %u has no destination", relation);
+	return leaf->destination;
 }
 
 void
 partition_route_rows(Oid table, const StagedTable *rows, const List *leaves,
                      const List *destinations)
 {
-	Pool pool = {
-	    .piles = create_piles(),
-	    .memory =
-	        AllocSetContextCreate(CurrentMemoryContext, "partition rows", ALLOCSET_DEFAULT_SIZES),
-	    .staged_layout = relation_layout(rows->relation),
-	    .columns = partition_live_columns(table),
-	};
+	Router router = router_open(table, rows);
+	RowSource source = rows_of_table(rows->relation);
 	const ListCell *leaf;
 	const ListCell *destination;
 
-	pool.sources = build_attrmap_by_name(pool.staged_layout, pool.columns, false);
-	forboth(leaf, leaves, destination, destinations)
+	/* The writer passes over dropped columns. */
+	for (int i = 0; i < source.columns->natts; i++)
 	{
-		Pile *pile = hash_search(pool.piles, &lfirst_oid(leaf), HASH_ENTER, NULL);
+		Form_pg_attribute column = TupleDescAttr(source.columns, i);
 
-		*pile = (Pile){lfirst_oid(leaf), lfirst_oid(destination), NIL, &pool};
+		column->attisdropped = get_attnum(table, NameStr(column->attname)) == InvalidAttrNumber;
 	}
-	route(table, rows, add_to_pile, &pool);
-	drain(&pool);
-	MemoryContextDelete(pool.memory);
+	forboth(leaf, leaves, destination, destinations)
+		((Leaf *) hash_search(router.leaves, &lfirst_oid(leaf), HASH_ENTER, NULL))->destination =
+		    lfirst_oid(destination);
+
+	source.diverter = (RowDiverter){choose_destination, &router};
+	stage_fill(InvalidOid, &source);
+	router_close(&router);
 }

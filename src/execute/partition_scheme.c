@@ -299,9 +299,10 @@ describe_partition(const Scheme *scheme, const Value *row)
 	return partition;
 }
 
-static List *
-hash_partitions(int count)
+List *
+partition_scheme_fixed(const Scheme *scheme)
 {
+	int count = (int) scheme->hash_count;
 	List *partitions = NIL;
 
 	for (int i = 0; i < count; i++)
@@ -327,24 +328,65 @@ refuse_so_many(const Resource *node)
 	        errhint("Use a larger granularity or interval, or the method hash."));
 }
 
-List *
-partition_scheme_divide(const Scheme *scheme, const StagedTable *rows)
+static List *
+divide(const Scheme *scheme, const char *from)
 {
 	List *partitions = NIL;
 	SqlText sql;
 	Value found;
 
 	if (scheme->hash_count > 0)
-		return hash_partitions((int) scheme->hash_count);
+		return partition_scheme_fixed(scheme);
 
 	sql = sql_at(scheme->place,
 	             psprintf(divide_sql, scheme->lower_sql,
 	                      scheme->upper_sql ? scheme->upper_sql : "NULL", scheme->label_sql,
-	                      scheme->start_sql, qualified_name(rows->relation), MAX_PARTITIONS + 1));
+	                      scheme->start_sql, from, MAX_PARTITIONS + 1));
 	found = query_fetch(&sql).rows;
 	list_each(row, found)
 		partitions = lappend(partitions, describe_partition(scheme, list_items(*row)));
 	return partitions;
+}
+
+List *
+partition_scheme_divide(const Scheme *scheme, const StagedTable *rows)
+{
+	return divide(scheme, qualified_name(rows->relation));
+}
+
+List *
+partition_scheme_divide_one(const Scheme *scheme, Datum field)
+{
+	Oid output;
+	bool is_varlena;
+
+	getTypeOutputInfo(scheme->type, &output, &is_varlena);
+	return divide(scheme, psprintf("(SELECT %s::%s AS %s) AS one",
+	                               quote_literal_cstr(OidOutputFunctionCall(output, field)),
+	                               format_type_extended(scheme->type, -1,
+	                                                    FORMAT_TYPE_TYPEMOD_GIVEN |
+	                                                        FORMAT_TYPE_FORCE_QUALIFY),
+	                               scheme->field));
+}
+
+int
+partition_index_for(PartitionKey key, PartitionBoundInfo bounds, Datum field)
+{
+	bool is_null = false;
+	bool is_equal = false;
+	int offset;
+
+	if (bounds == NULL)
+		return -1;
+	if (key->strategy == PARTITION_STRATEGY_HASH)
+		return bounds->indexes[compute_partition_hash_value(1, key->partsupfunc, key->partcollation,
+		                                                    &field, &is_null) %
+		                       bounds->nindexes];
+	if (key->strategy == PARTITION_STRATEGY_RANGE)
+		return bounds->indexes[1 + partition_range_datum_bsearch(key->partsupfunc, key->partcollation,
+		                                                         bounds, 1, &field, &is_equal)];
+	offset = partition_list_bsearch(key->partsupfunc, key->partcollation, bounds, field, &is_equal);
+	return offset >= 0 && is_equal ? bounds->indexes[offset] : -1;
 }
 
 static bool
@@ -352,11 +394,8 @@ has_partition(Relation table, const Partition *partition)
 {
 	PartitionKey key = RelationGetPartitionKey(table);
 	PartitionBoundInfo bounds = RelationGetPartitionDesc(table, true)->boundinfo;
-	bool is_equal = false;
 	Oid input;
 	Oid parameter;
-	Datum value;
-	int offset;
 
 	if (bounds == NULL || key->strategy == PARTITION_STRATEGY_HASH)
 		return bounds != NULL;
@@ -364,14 +403,9 @@ has_partition(Relation table, const Partition *partition)
 		return partition_bound_accepts_nulls(bounds) || partition_bound_has_default(bounds);
 
 	getTypeInputInfo(key->parttypid[0], &input, &parameter);
-	value = OidInputFunctionCall(input, unconstify(char *, partition->lowest), parameter, -1);
-	if (key->strategy == PARTITION_STRATEGY_LIST)
-		return partition_list_bsearch(key->partsupfunc, key->partcollation, bounds, value,
-		                              &is_equal) >= 0 &&
-		       is_equal;
-	offset = partition_range_datum_bsearch(key->partsupfunc, key->partcollation, bounds, 1, &value,
-	                                       &is_equal);
-	return bounds->indexes[offset + 1] >= 0;
+	return partition_index_for(key, bounds,
+	                           OidInputFunctionCall(input, unconstify(char *, partition->lowest),
+	                                                parameter, -1)) >= 0;
 }
 
 static List *
@@ -430,16 +464,17 @@ create_partition(const Build *build, Oid table, Partition *partition)
 	partition->created = get_relname_relid(name, get_rel_namespace(table));
 }
 
-void
-partition_scheme_create_missing(const Build *build, Oid table, List *partitions)
+List *
+partition_scheme_create_missing(const Build *build, Oid table, List *partitions, int made_already)
 {
 	List *missing = missing_partitions(build, table, partitions);
 	Oid fallback = get_default_partition_oid(table);
 	ListCell *cell;
 
-	partition_check_lock_space(list_length(missing));
+	partition_check_lock_space(made_already + list_length(missing));
 	if (missing != NIL && OidIsValid(fallback))
 		publish_lock_relations(build, list_make1_oid(fallback));
 	foreach(cell, missing)
 		create_partition(build, table, lfirst(cell));
+	return missing;
 }

@@ -5,6 +5,8 @@
 #ifndef XFORM_PARTITION_SCHEME_H
 #define XFORM_PARTITION_SCHEME_H
 
+#include "partitioning/partdefs.h"
+
 #include "execute/stage.h"
 
 typedef struct Scheme Scheme;
@@ -30,11 +32,24 @@ extern Scheme *partition_scheme_read(const Resource *node, Value setting, TupleD
 /* "RANGE (day)" */
 extern const char *partition_scheme_clause(const Scheme *scheme);
 
-/* A list of the Partition that the rows need.  Raises if they are absurdly many. */
+/* A list of the Partition that the table has whatever its rows: all, if it is hashed. */
+extern List *partition_scheme_fixed(const Scheme *scheme);
+
+/* Those that the rows need. */
 extern List *partition_scheme_divide(const Scheme *scheme, const StagedTable *rows);
 
-/* Attaches those that the table lacks, without holding up its readers. */
-extern void partition_scheme_create_missing(const Build *build, Oid table, List *partitions);
+/* The same for one row, whose field has this value. */
+extern List *partition_scheme_divide_one(const Scheme *scheme, Datum field);
+
+/*
+ * Attaches and returns those that the table lacks, without holding up its readers.  They must fit
+ * the lock table beside those that this transaction has made already.
+ */
+extern List *partition_scheme_create_missing(const Build *build, Oid table, List *partitions,
+                                             int made_already);
+
+/* Which partition has bounds that take this value of a one-column key, or -1: never the default. */
+extern int partition_index_for(PartitionKey key, PartitionBoundInfo bounds, Datum field);
 
 /* A free name for one of the table's partitions. */
 extern char *partition_choose_name(Oid table, const Partition *partition);

@@ -150,6 +150,9 @@ count_by_seals(Count *count, BlockNumber page_count)
 	for (uint64 first = 0; first < page_count; first += STRETCH_PAGES)
 		count_stretch(count, (BlockNumber) first, Min(first + STRETCH_PAGES, page_count));
 
+	/* Storage that is new may yet be given frozen rows, which break no seal. */
+	if (count->has_own_rows)
+		return;
 	dict_each(entry, count->current)
 	{
 		if (dict_find(count->cached, entry->key) == NULL)
@@ -227,7 +230,7 @@ written_rows_remember(const WrittenRows *written, Relation table)
 
 	if (!seals_are_worthwhile(table, RelationGetNumberOfBlocks(table)))
 		return;
-	foreach(cell, written->stretches)
+	foreach(cell, written ? written->stretches : NIL)
 	{
 		const WrittenStretch *stretch = lfirst(cell);
 		Seal seal;

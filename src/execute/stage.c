@@ -162,12 +162,13 @@ stage_scratch_by(Build *build, const RowSource *source, const char *column)
 }
 
 Oid
-stage_create_by_sql(RangeVar *name, TupleDesc columns)
+stage_create_by_sql(RangeVar *name, TupleDesc columns, PartitionSpec *partitioning)
 {
 	CreateStmt *create = makeNode(CreateStmt);
 	RawStmt statement = {.type = T_RawStmt, .stmt = (Node *) create};
 
 	create->relation = name;
+	create->partspec = partitioning;
 	for (int i = 0; i < columns->natts; i++)
 	{
 		Form_pg_attribute column = TupleDescAttr(columns, i);
@@ -191,7 +192,7 @@ stage_create_table(Build *build, TupleDesc columns)
 	RangeVar *name = build_range_var(build);
 
 	name->relpersistence = stage_persistence(build);
-	stage_create_by_sql(name, columns);
+	stage_create_by_sql(name, columns, NULL);
 	build_find_relation(build);
 }
 

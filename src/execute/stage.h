@@ -20,6 +20,13 @@ typedef struct RowWatcher
 	void *arg;
 } RowWatcher;
 
+/* Sees each row as the source gives it, and may name another table for it.  Zeroed if none does. */
+typedef struct RowDiverter
+{
+	Oid (*choose)(void *arg, const Datum *values, const bool *nulls);
+	void *arg;
+} RowDiverter;
+
 typedef struct RowSource
 {
 	TupleDesc columns;
@@ -28,6 +35,7 @@ typedef struct RowSource
 	const SqlText *sql; /* if they are the rows of a query */
 	Oid staged;         /* a table that an atomic run has staged them in, which may be taken */
 	RowWatcher watcher;
+	RowDiverter diverter;
 } RowSource;
 
 /* Analyses the SQL, which must be one query, and runs it when its rows are wanted. */
@@ -67,10 +75,13 @@ stage_scratch(Build *build, const RowSource *source)
 extern void table_build(Build *build, const RowSource *source);
 
 /* Creates a table, with no rows, as CREATE TABLE would: under this name, or the node's. */
-extern Oid stage_create_by_sql(RangeVar *name, TupleDesc columns);
+extern Oid stage_create_by_sql(RangeVar *name, TupleDesc columns, PartitionSpec *partitioning);
 extern void stage_create_table(Build *build, TupleDesc columns);
 
-/* Writes the rows, frozen, to a table made in this subtransaction; columns are matched by name. */
+/*
+ * Writes the rows, frozen, to tables made in this subtransaction; columns are matched by name.  The
+ * relation may be InvalidOid if every row is diverted.  Returns the count of all rows.
+ */
 extern int64 stage_fill(Oid relation, const RowSource *source);
 
 /* A table that logical decoding ignores, stored like the relation that it may replace. */

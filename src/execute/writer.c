@@ -4,10 +4,14 @@
  *
  * The rows are frozen so that a snapshot taken before the publishing transaction sees them.  It
  * has lost the old storage, and would otherwise find the table empty.
+ *
+ * One writer may fill many tables.  Their rows wait in one bounded pool and are written a table at
+ * a time, so that neither the number of tables nor the order of the rows decides the memory used.
  */
 #include "postgres.h"
 
 #include "access/heapam.h"
+#include "access/hio.h"
 #include "access/xact.h"
 #include "executor/executor.h"
 #include "optimizer/optimizer.h"
@@ -16,14 +20,17 @@
 #include "parser/parse_relation.h"
 #include "storage/bufmgr.h"
 #include "utils/builtins.h"
-#include "utils/snapmgr.h"
 
 #include "base/board.h"
 #include "execute/reuse_rows.h"
 #include "execute/stage.h"
 
+/* The pool is written out when it holds a batch for each table that has rows in it, or is full. */
 #define BATCH_ROWS 1000
 #define BATCH_BYTES ((Size) 256 * 1024)
+#define POOL_BYTES ((Size) 32 * 1024 * 1024)
+
+#define INSERT_OPTIONS (TABLE_INSERT_SKIP_FSM | TABLE_INSERT_FROZEN)
 
 /* Where a column of the table gets its value. */
 typedef struct ColumnFeed
@@ -32,23 +39,35 @@ typedef struct ColumnFeed
 	ExprState *cast; /* NULL if the types are the same */
 } ColumnFeed;
 
+/* A table that is being filled, and the rows that wait for it. */
+typedef struct Pile
+{
+	Oid relation; /* the hash key */
+	Relation table;
+	ColumnFeed *feeds; /* NULL if the rows have the table's layout */
+	TupleDesc layout;
+	List *rows; /* of HeapTuple */
+	BulkInsertStateData bulk;
+	WrittenRows *written; /* NULL unless the table was empty */
+} Pile;
+
 struct RowWriter
 {
-	Relation table;
-	TupleDesc layout;
-	ColumnFeed *feeds; /* NULL if the rows have the table's layout */
-	Datum *values;
-	bool *nulls;
-	CommandId command;
-	BulkInsertState bulk;
-	MemoryContext memory;
-	ExprContext *batch; /* its per-tuple memory holds the whole batch */
-	TupleTableSlot *slots[BATCH_ROWS];
-	int batch_rows;
-	Size batch_bytes;
+	const RowSource *source;
+	Oid relation; /* for the rows that are not diverted */
+	HTAB *piles;
+	Pile *last;
+	List *waiting; /* the piles that have rows */
+	int64 waiting_rows;
+	Size waiting_bytes;
 	int64 row_count;
-	RowWatcher watcher;
-	WrittenRows *written; /* NULL unless the table was empty */
+	CommandId command;
+	BulkInsertState fresh_bulk; /* each pile has a copy, so they share one ring of buffers */
+	MemoryContext memory;
+	ExprContext *pool; /* its per-tuple memory holds all the waiting rows */
+	TupleTableSlot *slots[BATCH_ROWS];
+	Datum values[MaxHeapAttributeNumber];
+	bool nulls[MaxHeapAttributeNumber];
 };
 
 static ExprState *
@@ -104,70 +123,137 @@ prepare_feeds(Relation table, TupleDesc columns)
 }
 
 static void
-arrange_row(RowWriter *writer, const Datum *values, const bool *nulls)
+arrange_row(RowWriter *writer, const Pile *pile, const Datum *values, const bool *nulls)
 {
-	for (int i = 0; i < writer->layout->natts; i++)
+	for (int i = 0; i < pile->layout->natts; i++)
 	{
-		const ColumnFeed *feed = &writer->feeds[i];
+		const ColumnFeed *feed = &pile->feeds[i];
 
 		writer->nulls[i] = feed->source < 0 || nulls[feed->source];
 		writer->values[i] = writer->nulls[i] ? (Datum) 0 : values[feed->source];
 		if (feed->cast)
 		{
-			writer->batch->caseValue_datum = writer->values[i];
-			writer->batch->caseValue_isNull = writer->nulls[i];
-			writer->values[i] = ExecEvalExpr(feed->cast, writer->batch, &writer->nulls[i]);
+			writer->pool->caseValue_datum = writer->values[i];
+			writer->pool->caseValue_isNull = writer->nulls[i];
+			writer->values[i] = ExecEvalExpr(feed->cast, writer->pool, &writer->nulls[i]);
 		}
 	}
 }
 
-static void
-flush_batch(RowWriter *writer)
+static Pile *
+find_pile(RowWriter *writer, Oid relation)
 {
-	MemoryContext memory = MemoryContextSwitchTo(writer->batch->ecxt_per_tuple_memory);
+	bool found;
+	Pile *pile = hash_search(writer->piles, &relation, HASH_ENTER, &found);
+	MemoryContext memory;
 
-	table_multi_insert(writer->table, writer->slots, writer->batch_rows, writer->command,
-	                   TABLE_INSERT_SKIP_FSM | TABLE_INSERT_FROZEN, writer->bulk);
+	if (found)
+		return pile;
+
+	memory = MemoryContextSwitchTo(writer->memory);
+	*pile = (Pile){.relation = relation,
+	               .table = table_open(relation, AccessExclusiveLock),
+	               .bulk = *writer->fresh_bulk};
+	pile->feeds = prepare_feeds(pile->table, writer->source->columns);
+	pile->layout = CreateTupleDescCopy(RelationGetDescr(pile->table));
+	if (RelationGetNumberOfBlocks(pile->table) == 0)
+		pile->written = palloc0(sizeof(WrittenRows));
+	MemoryContextSwitchTo(memory);
+	return pile;
+}
+
+static void
+insert_batch(RowWriter *writer, Pile *pile, int first, int count)
+{
+	MemoryContext pool = MemoryContextSwitchTo(writer->memory);
+
+	for (int i = 0; i < count; i++)
+	{
+		if (writer->slots[i] == NULL)
+			writer->slots[i] = MakeSingleTupleTableSlot(NULL, &TTSOpsHeapTuple);
+		if (writer->slots[i]->tts_tupleDescriptor != pile->layout)
+			ExecSetSlotDescriptor(writer->slots[i], pile->layout);
+		ExecStoreHeapTuple(list_nth(pile->rows, first + i), writer->slots[i], true);
+	}
+
+	MemoryContextSwitchTo(pool);
+	table_multi_insert(pile->table, writer->slots, count, writer->command, INSERT_OPTIONS,
+	                   &pile->bulk);
 	MemoryContextSwitchTo(writer->memory);
-	if (writer->written)
-		written_rows_add(writer->written, writer->slots, writer->batch_rows);
+	if (pile->written)
+		written_rows_add(pile->written, writer->slots, count);
+	MemoryContextSwitchTo(pool);
+
+	for (int i = 0; i < count; i++)
+		ExecClearTuple(writer->slots[i]);
+}
+
+static void
+drain_pool(RowWriter *writer)
+{
+	MemoryContext memory = MemoryContextSwitchTo(writer->pool->ecxt_per_tuple_memory);
+	ListCell *cell;
+
+	foreach(cell, writer->waiting)
+	{
+		Pile *pile = lfirst(cell);
+
+		for (int first = 0; first < list_length(pile->rows); first += BATCH_ROWS)
+			insert_batch(writer, pile, first, Min(BATCH_ROWS, list_length(pile->rows) - first));
+		pile->rows = NIL;
+
+		/* ReleaseBulkInsertStatePin() would also abandon the pages that were added in advance. */
+		if (BufferIsValid(pile->bulk.current_buf))
+			ReleaseBuffer(pile->bulk.current_buf);
+		pile->bulk.current_buf = InvalidBuffer;
+	}
 	MemoryContextSwitchTo(memory);
 
-	for (int i = 0; i < writer->batch_rows; i++)
-		ExecClearTuple(writer->slots[i]);
-	ResetExprContext(writer->batch);
-	board_count_rows(writer->batch_rows);
-	writer->row_count += writer->batch_rows;
-	writer->batch_rows = 0;
-	writer->batch_bytes = 0;
+	ResetExprContext(writer->pool);
+	board_count_rows(writer->waiting_rows);
+	writer->row_count += writer->waiting_rows;
+	writer->waiting = NIL;
+	writer->waiting_rows = 0;
+	writer->waiting_bytes = 0;
 }
 
 void
 writer_put(RowWriter *writer, const Datum *values, const bool *nulls)
 {
-	TupleTableSlot **slot = &writer->slots[writer->batch_rows++];
-	MemoryContext memory = MemoryContextSwitchTo(writer->memory);
+	const RowSource *source = writer->source;
+	Oid relation = source->diverter.choose
+	                   ? source->diverter.choose(source->diverter.arg, values, nulls)
+	                   : InvalidOid;
+	Pile *pile = writer->last;
+	MemoryContext memory;
 	HeapTuple row;
+	int pile_count;
 
-	if (*slot == NULL)
-		*slot = MakeSingleTupleTableSlot(writer->layout, &TTSOpsHeapTuple);
+	if (!OidIsValid(relation))
+		relation = writer->relation;
+	if (pile == NULL || pile->relation != relation)
+		pile = writer->last = find_pile(writer, relation);
 
-	MemoryContextSwitchTo(writer->batch->ecxt_per_tuple_memory);
-	if (writer->feeds)
+	memory = MemoryContextSwitchTo(writer->pool->ecxt_per_tuple_memory);
+	if (pile->feeds)
 	{
-		arrange_row(writer, values, nulls);
+		arrange_row(writer, pile, values, nulls);
 		values = writer->values;
 		nulls = writer->nulls;
 	}
-	row = heap_form_tuple(writer->layout, unconstify(Datum *, values), unconstify(bool *, nulls));
-	ExecStoreHeapTuple(row, *slot, true);
+	row = heap_form_tuple(pile->layout, unconstify(Datum *, values), unconstify(bool *, nulls));
+	if (pile->rows == NIL)
+		writer->waiting = lappend(writer->waiting, pile);
+	pile->rows = lappend(pile->rows, row);
 	MemoryContextSwitchTo(memory);
-	if (writer->watcher.see)
-		writer->watcher.see(writer->watcher.arg, values, nulls);
+	if (source->watcher.see)
+		source->watcher.see(source->watcher.arg, values, nulls);
 
-	writer->batch_bytes += row->t_len;
-	if (writer->batch_rows == BATCH_ROWS || writer->batch_bytes >= BATCH_BYTES)
-		flush_batch(writer);
+	pile_count = list_length(writer->waiting);
+	writer->waiting_bytes += HEAPTUPLESIZE + row->t_len;
+	if (++writer->waiting_rows >= (int64) BATCH_ROWS * pile_count ||
+	    writer->waiting_bytes >= Min(BATCH_BYTES * pile_count, POOL_BYTES))
+		drain_pool(writer);
 }
 
 /* The command id is taken now: a parallel plan forbids that later. */
@@ -175,32 +261,40 @@ static RowWriter *
 writer_open(Oid relation, const RowSource *source)
 {
 	RowWriter *writer = palloc0(sizeof(RowWriter));
+	HASHCTL shape = {
+	    .keysize = sizeof(Oid), .entrysize = sizeof(Pile), .hcxt = CurrentMemoryContext};
 
-	writer->table = table_open(relation, AccessExclusiveLock);
-	writer->layout = CreateTupleDescCopy(RelationGetDescr(writer->table));
-	writer->feeds = prepare_feeds(writer->table, source->columns);
-	writer->values = palloc(sizeof(Datum) * writer->layout->natts);
-	writer->nulls = palloc(sizeof(bool) * writer->layout->natts);
+	writer->source = source;
+	writer->relation = relation;
+	writer->piles = hash_create("xform piles", 1, &shape, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
 	writer->command = GetCurrentCommandId(true);
-	writer->bulk = GetBulkInsertState();
+	writer->fresh_bulk = GetBulkInsertState();
 	writer->memory = CurrentMemoryContext;
-	writer->batch = CreateStandaloneExprContext();
-	writer->watcher = source->watcher;
-	if (RelationGetNumberOfBlocks(writer->table) == 0)
-		writer->written = palloc0(sizeof(WrittenRows));
+	writer->pool = CreateStandaloneExprContext();
+
+	/* Columns that do not fit are an error even if there is no row. */
+	if (OidIsValid(relation))
+		find_pile(writer, relation);
 	return writer;
 }
 
 static void
 writer_close(RowWriter *writer)
 {
-	if (writer->batch_rows > 0)
-		flush_batch(writer);
-	FreeBulkInsertState(writer->bulk);
-	table_finish_bulk_insert(writer->table, TABLE_INSERT_SKIP_FSM | TABLE_INSERT_FROZEN);
-	if (writer->written)
-		written_rows_remember(writer->written, writer->table);
-	table_close(writer->table, NoLock);
+	HASH_SEQ_STATUS piles;
+	Pile *pile;
+
+	drain_pool(writer);
+	hash_seq_init(&piles, writer->piles);
+	while ((pile = hash_seq_search(&piles)) != NULL)
+	{
+		table_finish_bulk_insert(pile->table, INSERT_OPTIONS);
+		written_rows_remember(pile->written, pile->table);
+		table_close(pile->table, NoLock);
+	}
+	hash_destroy(writer->piles);
+	FreeExprContext(writer->pool, true);
+	FreeBulkInsertState(writer->fresh_bulk);
 	CommandCounterIncrement();
 }
 
@@ -212,62 +306,4 @@ stage_fill(Oid relation, const RowSource *source)
 	source->produce(source->arg, writer);
 	writer_close(writer);
 	return writer->row_count;
-}
-
-typedef struct QueryRows
-{
-	SqlText sql;
-	Query *query;
-} QueryRows;
-
-static bool
-write_row(void *writer, TupleTableSlot *row)
-{
-	writer_put(writer, row->tts_values, row->tts_isnull);
-	return true;
-}
-
-static void
-produce_query_rows(void *arg, RowWriter *writer)
-{
-	QueryRows *rows = arg;
-
-	query_execute(&rows->sql, rows->query, query_receiver(write_row, writer));
-}
-
-RowSource
-rows_of_analyzed(const SqlText *sql, Query *query)
-{
-	QueryRows *rows = palloc(sizeof(QueryRows));
-
-	*rows = (QueryRows){.sql = *sql, .query = query};
-	return (RowSource){.columns = query_columns(rows->query),
-	                   .produce = produce_query_rows,
-	                   .arg = rows,
-	                   .sql = &rows->sql};
-}
-
-RowSource
-rows_of_query(const SqlText *sql)
-{
-	return rows_of_analyzed(sql, query_analyze(sql));
-}
-
-static void
-produce_table_rows(void *table, RowWriter *writer)
-{
-	PushCopiedSnapshot(GetTransactionSnapshot());
-	relation_scan(*(Oid *) table, GetActiveSnapshot(), write_row, writer);
-	PopActiveSnapshot();
-}
-
-RowSource
-rows_of_table(Oid table)
-{
-	Oid *held = palloc(sizeof(Oid));
-
-	*held = table;
-	return (RowSource){.columns = CreateTupleDescCopy(relation_layout(table)),
-	                   .produce = produce_table_rows,
-	                   .arg = held};
 }
