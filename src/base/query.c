@@ -471,6 +471,27 @@ query_columns(const Query *query)
 	return ExecCleanTypeFromTL(query->targetList);
 }
 
+static PlannedStmt *
+plan_with(const SqlText *sql, Query *query, int options)
+{
+	return pg_plan_query(linitial(pg_rewrite_query(copyObject(query))), sql->text, options, NULL);
+}
+
+static PlannedStmt *
+choose_plan(const SqlText *sql, Query *query)
+{
+	PlannedStmt *plan = plan_with(sql, query, CURSOR_OPT_PARALLEL_OK);
+	PlannedStmt *serial;
+
+	if (!plan->parallelModeNeeded || sql->parallel_row_cost == 0)
+		return plan;
+	serial = plan_with(sql, query, 0);
+	return serial->planTree->total_cost <
+	               plan->planTree->total_cost + sql->parallel_row_cost * plan->planTree->plan_rows
+	           ? serial
+	           : plan;
+}
+
 uint64
 query_execute(const SqlText *sql, Query *query, DestReceiver *receiver)
 {
@@ -486,8 +507,7 @@ query_execute(const SqlText *sql, Query *query, DestReceiver *receiver)
 	sql_frame_push(&frame, sql);
 	start_statement();
 	push_statement_snapshot(sql->snapshot);
-	plan = pg_plan_query(linitial(pg_rewrite_query(copyObject(query))), sql->text,
-	                     CURSOR_OPT_PARALLEL_OK, NULL);
+	plan = choose_plan(sql, query);
 	running = CreateQueryDesc(plan, sql->text, GetActiveSnapshot(), InvalidSnapshot, receiver, NULL,
 	                          sql->environment, 0);
 	ExecutorStart(running, 0);

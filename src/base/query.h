@@ -20,6 +20,7 @@ typedef struct SqlText
 	SourceMap map;
 	QueryEnvironment *environment; /* rows that it may read by name, or NULL */
 	Snapshot snapshot;             /* for query_execute() to run under, or NULL for a new one */
+	double parallel_row_cost;      /* what the receiver loses on each row under a parallel plan */
 } SqlText;
 
 /* The SQL with text before and after it, for which errors cite the place. */

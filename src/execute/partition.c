@@ -321,7 +321,8 @@ static int64
 create_anew(Build *build, const Scheme *scheme, TupleDesc columns, const RowSource *source)
 {
 	RangeVar *name = build_range_var(build);
-	SqlText shape = {psprintf("CREATE TABLE t () PARTITION BY %s", partition_scheme_clause(scheme))};
+	SqlText shape = {
+	    psprintf("CREATE TABLE t () PARTITION BY %s", partition_scheme_clause(scheme))};
 	List *partitions;
 	int64 row_count;
 	ListCell *cell;

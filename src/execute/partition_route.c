@@ -57,7 +57,8 @@ router_open(Oid relation, const StagedTable *rows)
 	Relation table = table_open(relation, NoLock);
 	EState *estate = CreateExecutorState();
 	ResultRelInfo *root = makeNode(ResultRelInfo);
-	HASHCTL shape = {.keysize = sizeof(Oid), .entrysize = sizeof(Leaf), .hcxt = estate->es_query_cxt};
+	HASHCTL shape = {
+	    .keysize = sizeof(Oid), .entrysize = sizeof(Leaf), .hcxt = estate->es_query_cxt};
 	Router router = {
 	    .insert = makeNode(ModifyTableState),
 	    .routing = ExecSetupPartitionTupleRouting(estate, table),

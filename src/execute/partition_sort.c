@@ -9,6 +9,7 @@
 
 #include "access/table.h"
 #include "access/xact.h"
+#include "optimizer/optimizer.h"
 #include "partitioning/partdesc.h"
 #include "utils/memutils.h"
 #include "utils/partcache.h"
@@ -67,7 +68,8 @@ find_field(const Sorter *sorter, TupleDesc columns)
 		Form_pg_attribute column = TupleDescAttr(columns, i);
 
 		if (strcmp(NameStr(column->attname), NameStr(key->attname)) == 0)
-			return column->atttypid == key->atttypid && column->atttypmod == key->atttypmod ? i : -1;
+			return column->atttypid == key->atttypid && column->atttypmod == key->atttypmod ? i
+			                                                                                : -1;
 	}
 	return -1;
 }
@@ -180,6 +182,10 @@ partition_sort_anew(Build *build, Oid table, const Scheme *scheme, const RowSour
 	List *leaves;
 
 	make_partitions(&sorter, partition_scheme_fixed(scheme));
+
+	/* Staging a row costs about as much as passing it between processes. */
+	if (source->sql && sorter.made == NIL)
+		source->sql->parallel_row_cost = parallel_tuple_cost;
 	others = sort_rows(&sorter, *source);
 	row_count = others.row_count;
 

@@ -36,7 +36,8 @@ typedef struct WrittenRows
 
 extern void written_rows_add(WrittenRows *written, TupleTableSlot **rows, int row_count);
 
-/* Call it with NULL if the table was not empty: frozen rows join a page without breaking its seal. */
+/* Call it with NULL if the table was not empty: frozen rows join a page without breaking its seal.
+ */
 extern void written_rows_remember(const WrittenRows *written, Relation table);
 
 #endif

@@ -32,8 +32,8 @@ typedef struct RowSource
 	TupleDesc columns;
 	void (*produce)(void *arg, RowWriter *writer); /* calls writer_put() for each row */
 	void *arg;
-	const SqlText *sql; /* if they are the rows of a query */
-	Oid staged;         /* a table that an atomic run has staged them in, which may be taken */
+	SqlText *sql; /* if they are the rows of a query */
+	Oid staged;   /* a table that an atomic run has staged them in, which may be taken */
 	RowWatcher watcher;
 	RowDiverter diverter;
 } RowSource;

@@ -20,15 +20,21 @@
 #include "parser/parse_relation.h"
 #include "storage/bufmgr.h"
 #include "utils/builtins.h"
+#include "utils/memutils.h"
 
 #include "base/board.h"
 #include "execute/reuse_rows.h"
 #include "execute/stage.h"
 
-/* The pool is written out when it holds a batch for each table that has rows in it, or is full. */
 #define BATCH_ROWS 1000
 #define BATCH_BYTES ((Size) 256 * 1024)
-#define POOL_BYTES ((Size) 32 * 1024 * 1024)
+
+/* The pool holds a batch, and about a page more for each table.  More would outgrow the CPU's
+ * cache. */
+#define ROWS_PER_PILE 100
+#define BYTES_PER_PILE ((Size) BLCKSZ)
+
+#define RECENT_PILES 1021
 
 #define INSERT_OPTIONS (TABLE_INSERT_SKIP_FSM | TABLE_INSERT_FROZEN)
 
@@ -46,7 +52,8 @@ typedef struct Pile
 	Relation table;
 	ColumnFeed *feeds; /* NULL if the rows have the table's layout */
 	TupleDesc layout;
-	List *rows; /* of HeapTuple */
+	MemoryContext memory; /* keeps its rows together, for the CPU's cache */
+	List *rows;           /* of HeapTuple */
 	BulkInsertStateData bulk;
 	WrittenRows *written; /* NULL unless the table was empty */
 } Pile;
@@ -56,15 +63,15 @@ struct RowWriter
 	const RowSource *source;
 	Oid relation; /* for the rows that are not diverted */
 	HTAB *piles;
-	Pile *last;
-	List *waiting; /* the piles that have rows */
-	int64 waiting_rows;
+	Pile *recent[RECENT_PILES]; /* quicker than the hash table */
+	List *waiting;              /* the piles that have rows */
+	int waiting_rows;
 	Size waiting_bytes;
 	int64 row_count;
 	CommandId command;
 	BulkInsertState fresh_bulk; /* each pile has a copy, so they share one ring of buffers */
 	MemoryContext memory;
-	ExprContext *pool; /* its per-tuple memory holds all the waiting rows */
+	ExprContext *casting;
 	TupleTableSlot *slots[BATCH_ROWS];
 	Datum values[MaxHeapAttributeNumber];
 	bool nulls[MaxHeapAttributeNumber];
@@ -133,9 +140,9 @@ arrange_row(RowWriter *writer, const Pile *pile, const Datum *values, const bool
 		writer->values[i] = writer->nulls[i] ? (Datum) 0 : values[feed->source];
 		if (feed->cast)
 		{
-			writer->pool->caseValue_datum = writer->values[i];
-			writer->pool->caseValue_isNull = writer->nulls[i];
-			writer->values[i] = ExecEvalExpr(feed->cast, writer->pool, &writer->nulls[i]);
+			writer->casting->caseValue_datum = writer->values[i];
+			writer->casting->caseValue_isNull = writer->nulls[i];
+			writer->values[i] = ExecEvalExpr(feed->cast, writer->casting, &writer->nulls[i]);
 		}
 	}
 }
@@ -154,6 +161,7 @@ find_pile(RowWriter *writer, Oid relation)
 	*pile = (Pile){.relation = relation,
 	               .table = table_open(relation, AccessExclusiveLock),
 	               .bulk = *writer->fresh_bulk};
+	pile->memory = AllocSetContextCreate(writer->memory, "xform pile", ALLOCSET_START_SMALL_SIZES);
 	pile->feeds = prepare_feeds(pile->table, writer->source->columns);
 	pile->layout = CreateTupleDescCopy(RelationGetDescr(pile->table));
 	if (RelationGetNumberOfBlocks(pile->table) == 0)
@@ -165,8 +173,6 @@ find_pile(RowWriter *writer, Oid relation)
 static void
 insert_batch(RowWriter *writer, Pile *pile, int first, int count)
 {
-	MemoryContext pool = MemoryContextSwitchTo(writer->memory);
-
 	for (int i = 0; i < count; i++)
 	{
 		if (writer->slots[i] == NULL)
@@ -176,13 +182,12 @@ insert_batch(RowWriter *writer, Pile *pile, int first, int count)
 		ExecStoreHeapTuple(list_nth(pile->rows, first + i), writer->slots[i], true);
 	}
 
-	MemoryContextSwitchTo(pool);
+	MemoryContextSwitchTo(pile->memory);
 	table_multi_insert(pile->table, writer->slots, count, writer->command, INSERT_OPTIONS,
 	                   &pile->bulk);
 	MemoryContextSwitchTo(writer->memory);
 	if (pile->written)
 		written_rows_add(pile->written, writer->slots, count);
-	MemoryContextSwitchTo(pool);
 
 	for (int i = 0; i < count; i++)
 		ExecClearTuple(writer->slots[i]);
@@ -191,7 +196,7 @@ insert_batch(RowWriter *writer, Pile *pile, int first, int count)
 static void
 drain_pool(RowWriter *writer)
 {
-	MemoryContext memory = MemoryContextSwitchTo(writer->pool->ecxt_per_tuple_memory);
+	MemoryContext memory = MemoryContextSwitchTo(writer->memory);
 	ListCell *cell;
 
 	foreach(cell, writer->waiting)
@@ -201,6 +206,7 @@ drain_pool(RowWriter *writer)
 		for (int first = 0; first < list_length(pile->rows); first += BATCH_ROWS)
 			insert_batch(writer, pile, first, Min(BATCH_ROWS, list_length(pile->rows) - first));
 		pile->rows = NIL;
+		MemoryContextReset(pile->memory);
 
 		/* ReleaseBulkInsertStatePin() would also abandon the pages that were added in advance. */
 		if (BufferIsValid(pile->bulk.current_buf))
@@ -209,9 +215,9 @@ drain_pool(RowWriter *writer)
 	}
 	MemoryContextSwitchTo(memory);
 
-	ResetExprContext(writer->pool);
 	board_count_rows(writer->waiting_rows);
 	writer->row_count += writer->waiting_rows;
+	list_free(writer->waiting);
 	writer->waiting = NIL;
 	writer->waiting_rows = 0;
 	writer->waiting_bytes = 0;
@@ -224,17 +230,18 @@ writer_put(RowWriter *writer, const Datum *values, const bool *nulls)
 	Oid relation = source->diverter.choose
 	                   ? source->diverter.choose(source->diverter.arg, values, nulls)
 	                   : InvalidOid;
-	Pile *pile = writer->last;
+	Pile *pile;
 	MemoryContext memory;
 	HeapTuple row;
-	int pile_count;
+	int more_piles;
 
 	if (!OidIsValid(relation))
 		relation = writer->relation;
+	pile = writer->recent[relation % RECENT_PILES];
 	if (pile == NULL || pile->relation != relation)
-		pile = writer->last = find_pile(writer, relation);
+		pile = writer->recent[relation % RECENT_PILES] = find_pile(writer, relation);
 
-	memory = MemoryContextSwitchTo(writer->pool->ecxt_per_tuple_memory);
+	memory = MemoryContextSwitchTo(pile->memory);
 	if (pile->feeds)
 	{
 		arrange_row(writer, pile, values, nulls);
@@ -242,17 +249,20 @@ writer_put(RowWriter *writer, const Datum *values, const bool *nulls)
 		nulls = writer->nulls;
 	}
 	row = heap_form_tuple(pile->layout, unconstify(Datum *, values), unconstify(bool *, nulls));
-	if (pile->rows == NIL)
-		writer->waiting = lappend(writer->waiting, pile);
 	pile->rows = lappend(pile->rows, row);
+	if (list_length(pile->rows) == 1)
+	{
+		MemoryContextSwitchTo(writer->memory);
+		writer->waiting = lappend(writer->waiting, pile);
+	}
 	MemoryContextSwitchTo(memory);
 	if (source->watcher.see)
 		source->watcher.see(source->watcher.arg, values, nulls);
 
-	pile_count = list_length(writer->waiting);
-	writer->waiting_bytes += HEAPTUPLESIZE + row->t_len;
-	if (++writer->waiting_rows >= (int64) BATCH_ROWS * pile_count ||
-	    writer->waiting_bytes >= Min(BATCH_BYTES * pile_count, POOL_BYTES))
+	more_piles = list_length(writer->waiting) - 1;
+	writer->waiting_bytes += row->t_len;
+	if (++writer->waiting_rows >= BATCH_ROWS + ROWS_PER_PILE * more_piles ||
+	    writer->waiting_bytes >= BATCH_BYTES + BYTES_PER_PILE * more_piles)
 		drain_pool(writer);
 }
 
@@ -270,7 +280,7 @@ writer_open(Oid relation, const RowSource *source)
 	writer->command = GetCurrentCommandId(true);
 	writer->fresh_bulk = GetBulkInsertState();
 	writer->memory = CurrentMemoryContext;
-	writer->pool = CreateStandaloneExprContext();
+	writer->casting = CreateStandaloneExprContext();
 
 	/* Columns that do not fit are an error even if there is no row. */
 	if (OidIsValid(relation))
@@ -291,9 +301,10 @@ writer_close(RowWriter *writer)
 		table_finish_bulk_insert(pile->table, INSERT_OPTIONS);
 		written_rows_remember(pile->written, pile->table);
 		table_close(pile->table, NoLock);
+		MemoryContextDelete(pile->memory);
 	}
 	hash_destroy(writer->piles);
-	FreeExprContext(writer->pool, true);
+	FreeExprContext(writer->casting, true);
 	FreeBulkInsertState(writer->fresh_bulk);
 	CommandCounterIncrement();
 }
