@@ -29,6 +29,8 @@ jobs:
           sudo apt-get install -y postgresql-server-dev-${{ matrix.postgres }}
       - run: make test COPT=-Werror
       - run: make test-packages
+      - name: Install the Debian package
+        run: make deb && sudo apt-get install -y ./*.deb && xform --version
       - uses: actions/upload-artifact@v4
         if: failure()
         with:

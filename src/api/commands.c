@@ -9,6 +9,7 @@
 
 #include "api/arguments.h"
 #include "base/datum.h"
+#include "base/transaction.h"
 #include "catalog/project.h"
 #include "run/command.h"
 #include "run/retry.h"
@@ -62,7 +63,7 @@ run_with_options(FunctionCallInfo fcinfo, const Options *options)
 	Call call = {.options = options};
 
 	project_hold(options->project);
-	watch_read_briefly(make_request, &call);
+	transaction_read_briefly(make_request, &call);
 	return return_summary(fcinfo, command_run(&call.request));
 }
 

@@ -148,6 +148,15 @@ transaction_run(void (*work)(void *), void *arg)
 		ReThrowError(error);
 }
 
+void
+transaction_read_briefly(void (*work)(void *), void *arg)
+{
+	ErrorData *error = transaction_try_and_undo(work, arg);
+
+	if (error)
+		ReThrowError(error);
+}
+
 bool
 transaction_is_in_worker(void)
 {

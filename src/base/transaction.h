@@ -23,6 +23,12 @@ extern void transaction_run(void (*work)(void *), void *arg);
 /* Like transaction_try(), but whatever the work does, or commits, is rolled back. */
 extern ErrorData *transaction_try_and_undo(void (*work)(void *), void *arg);
 
+/*
+ * Runs work(arg), which only reads, and gives up its locks.  A session that waits for a run should
+ * hold none: the run could queue behind whoever waits for one, such as VACUUM FULL.
+ */
+extern void transaction_read_briefly(void (*work)(void *), void *arg);
+
 extern bool transaction_is_in_worker(void);
 
 /* True in a worker's outermost unit: the only place where a commit is real. */

@@ -15,10 +15,8 @@
 #include "base/column_type.h"
 #include "base/problem.h"
 #include "common/bytes.h"
-#include "common/suggest.h"
 #include "execute/declarations.h"
 #include "execute/distribution.h"
-#include "execute/partition_route.h"
 #include "execute/publish.h"
 #include "execute/snapshot_guard.h"
 #include "manifest/config.h"
@@ -136,33 +134,19 @@ distribution_needs_new_table(const Build *build, TupleDesc columns)
 		return true;
 	if (present.spread == SPREAD_NONE)
 		return false;
-	stored = partition_live_columns(build->relation);
+	stored = relation_live_columns(build->relation);
 	return stored->natts != columns->natts || !columns_begin_with(stored, columns);
-}
-
-static Form_pg_attribute
-find_column(TupleDesc columns, const char *name)
-{
-	for (int i = 0; i < columns->natts; i++)
-	{
-		if (strcmp(NameStr(TupleDescAttr(columns, i)->attname), name) == 0)
-			return TupleDescAttr(columns, i);
-	}
-	return NULL;
 }
 
 static Form_pg_attribute
 require_column(const Build *build, TupleDesc columns, const char *name)
 {
-	Form_pg_attribute column = find_column(columns, name);
-	Suggestion near = {.wanted = name};
+	Form_pg_attribute column = columns_find(columns, name);
 
-	if (column)
-		return column;
-	for (int i = 0; i < columns->natts; i++)
-		suggestion_offer(&near, NameStr(TupleDescAttr(columns, i)->attname));
-	refuse(build, suggestion_hint(&near), "\"%s\" has no column \"%s\" to be distributed by",
-	       build->node->name, name);
+	if (column == NULL)
+		refuse(build, columns_suggest(columns, name),
+		       "\"%s\" has no column \"%s\" to be distributed by", build->node->name, name);
+	return column;
 }
 
 /* The column that the table is distributed by, or NULL. */
@@ -171,7 +155,7 @@ key_of(Oid table)
 {
 	const char *name = citus_distribution(table).column;
 
-	return name ? find_column(relation_layout(table), name) : NULL;
+	return name ? columns_find(relation_layout(table), name) : NULL;
 }
 
 static char *
@@ -225,7 +209,7 @@ distribution_apply(Build *build, Distribution wanted, Oid peer)
 Oid
 distribution_find_peer(Distribution wanted, TupleDesc columns, const RowSource *source)
 {
-	Form_pg_attribute key = wanted.column ? find_column(columns, wanted.column) : NULL;
+	Form_pg_attribute key = wanted.column ? columns_find(columns, wanted.column) : NULL;
 	Oid peer = InvalidOid;
 	ListCell *cell;
 
@@ -328,12 +312,12 @@ distribute_in_place(Build *build, Distribution wanted)
 static bool
 may_disturb_views(const Build *build, TupleDesc columns)
 {
-	TupleDesc stored = partition_live_columns(build->relation);
+	TupleDesc stored = relation_live_columns(build->relation);
 
 	for (int i = 0; i < stored->natts; i++)
 	{
 		Form_pg_attribute old = TupleDescAttr(stored, i);
-		Form_pg_attribute new = find_column(columns, NameStr(old->attname));
+		Form_pg_attribute new = columns_find(columns, NameStr(old->attname));
 
 		if (new ? !column_types_equal(old, new) : build->node->type != RESOURCE_SNAPSHOT)
 			return true;

@@ -123,7 +123,7 @@ copy_attachments(Oid leaf, Oid twin)
 static SqlText
 union_of(const Build *build, const List *tables)
 {
-	const char *columns = column_list(partition_live_columns(build->relation));
+	const char *columns = column_list(relation_live_columns(build->relation));
 	StringInfoData query;
 	ListCell *cell;
 
@@ -207,7 +207,7 @@ leaves_with_rows(const Build *build, const char *condition)
 static bool
 has_all_columns(Oid table, const StagedTable *rows)
 {
-	TupleDesc columns = partition_live_columns(table);
+	TupleDesc columns = relation_live_columns(table);
 
 	for (int i = 0; i < columns->natts; i++)
 	{
@@ -369,7 +369,7 @@ swap_all_leaves(Build *build, const StagedTable *rows, const List *leaves, const
 static bool
 keeps_definition(Build *build, TupleDesc columns)
 {
-	TupleDesc present = partition_live_columns(build->relation);
+	TupleDesc present = relation_live_columns(build->relation);
 
 	return present->natts == columns->natts && columns_begin_with(present, columns) &&
 	       !declarations_changed(build);

@@ -33,24 +33,6 @@ typedef struct Leaf
 	Oid destination;
 } Leaf;
 
-TupleDesc
-partition_live_columns(Oid table)
-{
-	TupleDesc layout = relation_layout(table);
-	TupleDesc columns;
-	AttrNumber count = 0;
-
-	for (int i = 0; i < layout->natts; i++)
-		count += !TupleDescAttr(layout, i)->attisdropped;
-	columns = CreateTemplateTupleDesc(count);
-	for (AttrNumber from = (AttrNumber) layout->natts; from > 0; from--)
-	{
-		if (!TupleDescAttr(layout, from - 1)->attisdropped)
-			TupleDescCopyEntry(columns, count--, layout, from);
-	}
-	return columns;
-}
-
 static Router
 router_open(Oid relation, const StagedTable *rows)
 {

@@ -17,7 +17,4 @@ extern List *partition_route_leaves(Oid table, const StagedTable *rows);
 extern void partition_route_rows(Oid table, const StagedTable *rows, const List *leaves,
                                  const List *destinations);
 
-/* The table's columns, less the dropped ones. */
-extern TupleDesc partition_live_columns(Oid table);
-
 #endif

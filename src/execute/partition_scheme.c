@@ -196,25 +196,18 @@ check_keys(Value setting)
 static void
 read_field(Scheme *scheme, TupleDesc columns)
 {
-	Suggestion near = {.wanted = dict_get_string(scheme->setting, "field")};
+	const char *name = dict_get_string(scheme->setting, "field");
+	Form_pg_attribute column;
 
-	if (near.wanted == NULL)
+	if (name == NULL)
 		runtime_raise(FAULT_VALUE, "partition_by needs a \"field\": the name of one column");
-	for (int i = 0; i < columns->natts; i++)
-	{
-		Form_pg_attribute column = TupleDescAttr(columns, i);
-
-		if (strcmp(NameStr(column->attname), near.wanted) == 0)
-		{
-			scheme->field = quote_identifier(near.wanted);
-			scheme->type = getBaseType(column->atttypid);
-			return;
-		}
-		suggestion_offer(&near, NameStr(column->attname));
-	}
-	runtime_raise_with_hint(FAULT_UNDEFINED, suggestion_hint(&near),
-	                        "partition_by names \"%s\", which is not a column of the model",
-	                        near.wanted);
+	column = columns_find(columns, name);
+	if (column == NULL)
+		runtime_raise_with_hint(FAULT_UNDEFINED, columns_suggest(columns, name),
+		                        "partition_by names \"%s\", which is not a column of the model",
+		                        name);
+	scheme->field = quote_identifier(name);
+	scheme->type = getBaseType(column->atttypid);
 }
 
 Scheme *

@@ -59,19 +59,15 @@ static int
 find_field(const Sorter *sorter, TupleDesc columns)
 {
 	Form_pg_attribute key;
+	Form_pg_attribute given;
 
 	if (sorter->key->partnatts != 1 || sorter->key->partattrs[0] == InvalidAttrNumber)
 		return -1;
 	key = TupleDescAttr(RelationGetDescr(sorter->table), sorter->key->partattrs[0] - 1);
-	for (int i = 0; i < columns->natts; i++)
-	{
-		Form_pg_attribute column = TupleDescAttr(columns, i);
-
-		if (strcmp(NameStr(column->attname), NameStr(key->attname)) == 0)
-			return column->atttypid == key->atttypid && column->atttypmod == key->atttypmod ? i
-			                                                                                : -1;
-	}
-	return -1;
+	given = columns_find(columns, NameStr(key->attname));
+	return given && given->atttypid == key->atttypid && given->atttypmod == key->atttypmod
+	           ? given->attnum - 1
+	           : -1;
 }
 
 static void

@@ -23,6 +23,7 @@
 
 #include "base/citus.h"
 #include "common/bytes.h"
+#include "common/suggest.h"
 #include "execute/sql.h"
 
 QueryResult
@@ -132,6 +133,45 @@ column_types_equal(const FormData_pg_attribute *a, const FormData_pg_attribute *
 {
 	return a->atttypid == b->atttypid && a->atttypmod == b->atttypmod &&
 	       a->attcollation == b->attcollation;
+}
+
+TupleDesc
+relation_live_columns(Oid relation)
+{
+	TupleDesc layout = relation_layout(relation);
+	TupleDesc columns;
+	AttrNumber count = 0;
+
+	for (int i = 0; i < layout->natts; i++)
+		count += !TupleDescAttr(layout, i)->attisdropped;
+	columns = CreateTemplateTupleDesc(count);
+	for (AttrNumber from = (AttrNumber) layout->natts; from > 0; from--)
+	{
+		if (!TupleDescAttr(layout, from - 1)->attisdropped)
+			TupleDescCopyEntry(columns, count--, layout, from);
+	}
+	return columns;
+}
+
+Form_pg_attribute
+columns_find(TupleDesc columns, const char *name)
+{
+	for (int i = 0; i < columns->natts; i++)
+	{
+		if (strcmp(NameStr(TupleDescAttr(columns, i)->attname), name) == 0)
+			return TupleDescAttr(columns, i);
+	}
+	return NULL;
+}
+
+const char *
+columns_suggest(TupleDesc columns, const char *name)
+{
+	Suggestion near = {.wanted = name};
+
+	for (int i = 0; i < columns->natts; i++)
+		suggestion_offer(&near, NameStr(TupleDescAttr(columns, i)->attname));
+	return suggestion_hint(&near);
 }
 
 bool

@@ -55,6 +55,13 @@ extern void relation_scan(Oid relation, Snapshot snapshot,
 /* Whether two columns have one type, modifier and collation. */
 extern bool column_types_equal(const FormData_pg_attribute *a, const FormData_pg_attribute *b);
 
+/* The column of that name, or NULL; and for that case a hint that names the nearest, or NULL. */
+extern Form_pg_attribute columns_find(TupleDesc columns, const char *name);
+extern const char *columns_suggest(TupleDesc columns, const char *name);
+
+/* Its columns, less the dropped ones. */
+extern TupleDesc relation_live_columns(Oid relation);
+
 /* Whether the columns begin with all of the prefix's, by name and type. */
 extern bool columns_begin_with(TupleDesc columns, TupleDesc prefix);
 

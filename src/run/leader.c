@@ -11,6 +11,7 @@
 #include "utils/timestamp.h"
 
 #include "base/settings.h"
+#include "base/transaction.h"
 #include "run/artifacts.h"
 #include "run/leader.h"
 #include "run/session.h"
@@ -152,6 +153,6 @@ leader_run(const Request *request)
 			return outcome;
 		}
 		if (request->invocation->options->write_json)
-			watch_read_briefly(prepare_artifacts, &(Started){request, outcome.summary});
+			transaction_read_briefly(prepare_artifacts, &(Started){request, outcome.summary});
 	}
 }

@@ -48,15 +48,6 @@ is_on_board(Value run)
 	return found;
 }
 
-void
-watch_read_briefly(void (*work)(void *), void *arg)
-{
-	ErrorData *error = transaction_try_and_undo(work, arg);
-
-	if (error)
-		ReThrowError(error);
-}
-
 bool
 watch_waits_for_us(int pid)
 {
@@ -121,7 +112,7 @@ find_run(int64 run_id)
 	Value summary = value_int(run_id);
 
 	session_check_not_nested();
-	watch_read_briefly(read_summary, &summary);
+	transaction_read_briefly(read_summary, &summary);
 	if (value_is_absent(summary))
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
 		        errmsg("run %lld does not exist", (long long) run_id));

@@ -9,12 +9,6 @@
 
 extern bool watch_is_running(Value summary);
 
-/*
- * Runs work(arg), which only reads, and gives up its locks.  A session that waits for a run should
- * hold none: the run could queue behind whoever waits for one, such as VACUUM FULL.
- */
-extern void watch_read_briefly(void (*work)(void *), void *arg);
-
 /* Whether the process waits for a lock of this session, or for one of a process that does. */
 extern bool watch_waits_for_us(int pid);
 

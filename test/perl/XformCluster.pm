@@ -52,6 +52,16 @@ sub query
 	return $self->safe_psql('postgres', $sql);
 }
 
+# Returns a session that has run any setup and been sent the SQL.  An error does not end it.
+sub start_query
+{
+	my ($self, $sql, @setup) = @_;
+	my $session = $self->background_psql('postgres', on_error_stop => 0);
+
+	$session->query_until(qr/started/, "@setup\n\\echo started\n$sql;\n");
+	return $session;
+}
+
 # What psql prints on failing, or the empty string if the statements succeed.
 sub error_of
 {

@@ -24,11 +24,9 @@ my $aside = q{SELECT count(*) FROM pg_class WHERE relname LIKE 'xform\_r%' AND r
 sub start_held
 {
 	my $gate = $node->background_psql('postgres');
-	my $caller = $node->background_psql('postgres', on_error_stop => 0);
 
 	$gate->query_safe('SELECT pg_advisory_lock(1)');
-	$caller->query_until(qr/started/,
-		qq[\\echo started\nSELECT xform_build(atomic => true, vars => '{"n": 9}');\n]);
+	my $caller = $node->start_query(q[SELECT xform_build(atomic => true, vars => '{"n": 9}')]);
 	$node->poll_query_until('postgres',
 		q{SELECT count(*) = 1 FROM pg_stat_activity WHERE wait_event = 'advisory'})
 	  or BAIL_OUT('the run did not reach model b');

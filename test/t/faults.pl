@@ -110,10 +110,7 @@ sub check_aftermath
 sub start_caller
 {
 	my ($sql) = @_;
-	my $caller = $node->background_psql('postgres', on_error_stop => 0);
-
-	$caller->query_until(qr/started/, "SET application_name = caller;\n\\echo started\n$sql;\n");
-	return $caller;
+	return $node->start_query($sql, 'SET application_name = caller;');
 }
 
 $node->query('CREATE TABLE settled AS SELECT 0::bigint AS run_id');

@@ -17,15 +17,6 @@ sub await
 	return;
 }
 
-sub start
-{
-	my ($sql) = @_;
-	my $session = $node->background_psql('postgres', on_error_stop => 0);
-
-	$session->query_until(qr/started/, "\\echo started\n$sql;\n");
-	return $session;
-}
-
 # Returns what the session printed to its standard error.
 sub finish
 {
@@ -66,9 +57,9 @@ like(
 	'on giving up, the build names the reader');
 
 $node->query(q{SELECT setval('builds', 1000)});
-my $first = start(q[SELECT xform_build(vars => '{"n": 2}', quiet => true)]);
+my $first = $node->start_query(q[SELECT xform_build(vars => '{"n": 2}', quiet => true)]);
 await($polling);
-my $later = start(q[SELECT xform_build(vars => '{"n": 4}', quiet => true)]);
+my $later = $node->start_query(q[SELECT xform_build(vars => '{"n": 4}', quiet => true)]);
 await(q{SELECT count(*) = 1 FROM pg_stat_activity WHERE wait_event = 'advisory'});
 is($node->query('SET lock_timeout = 1; SELECT max(build) FROM analytics.v'),
 	'1', 'a long reader holds up the build, and no other reader');
@@ -114,7 +105,7 @@ for my $name (sort keys %readers)
 	];
 }
 
-my $builds = start(join ";\n",
+my $builds = $node->start_query(join ";\n",
 	map { qq[SELECT xform_build('t', vars => '{"n": $_}', quiet => true, on_failure => 'return')] }
 	  10 .. 9 + $REBUILDS);
 my @dumped;

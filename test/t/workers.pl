@@ -29,10 +29,9 @@ sub await
 sub start_held
 {
 	my ($call, $waiting) = @_;
-	my $caller = $node->background_psql('postgres', on_error_stop => 0);
 
 	$gate->query_safe('SELECT pg_advisory_lock(1)');
-	$caller->query_until(qr/started/, "\\echo started\nSELECT /* caller */ $call;\n");
+	my $caller = $node->start_query("SELECT /* caller */ $call");
 	await("SELECT count(*) = $waiting $workers AND wait_event = 'advisory'");
 	return $caller;
 }
@@ -113,9 +112,7 @@ like(
 is($node->statuses, "held_a error\nquick success", 'and only its node fails');
 
 $caller = start_held(q{xform_build('held_a')}, 1);
-my $waiter = $node->background_psql('postgres');
-$waiter->query_until(qr/started/,
-	"\\echo started\nSELECT /* waiter */ xform_wait(" . $node->query('SELECT max(run_id) FROM xform.runs') . ");\n");
+my $waiter = $node->start_query('SELECT /* waiter */ xform_wait(' . $node->query('SELECT max(run_id) FROM xform.runs') . ')');
 await(q{SELECT count(*) = 1 FROM pg_stat_activity WHERE query LIKE 'SELECT /* waiter%' AND wait_event_type = 'Extension'});
 is($node->error_of(q{SET lock_timeout = '30s'; VACUUM FULL pg_authid, xform.stored_projects, xform.stored_runs}),
 	q{}, 'those who wait for a run hold no lock on a catalog');
