@@ -1,5 +1,5 @@
 # Commands for trying and developing xform; docs/development.md describes them.
-.PHONY: demo test fuzz sanitize bench lint format deb dist test-packages test-long print-compile-command
+.PHONY: demo test fuzz fuzz-projects sanitize bench lint format deb dist test-packages test-long print-compile-command
 
 export PG_CONFIG
 
@@ -23,6 +23,10 @@ test-packages:
 fuzz:
 	@test/install-packages test
 	@+test/fuzz/run $(or $(SECONDS),300) $(T)
+
+fuzz-projects:
+	@test/install-packages test
+	@+test/cluster with test/fuzz_projects.py --rounds $(or $(ROUNDS),200) --seed $(or $(SEED),1)
 
 sanitize:
 	@test/install-packages test

@@ -14,6 +14,7 @@
 #include "catalog/namespace.h"
 #include "catalog/pg_type.h"
 #include "check/checker.h"
+#include "manifest/config.h"
 #include "mb/pg_wchar.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -212,7 +213,7 @@ static bool
 is_made_first(const Analysis *analysis, const char *name)
 {
 	const Resource *node = analysis->node;
-	Value hooks = dict_get(node->config, "pre-hook");
+	Value hooks = config_hooks(node, "pre-hook");
 	ListCell *cell;
 
 	foreach(cell, node->parents)

@@ -7,6 +7,7 @@
 #include "context/column.h"
 #include "context/names.h"
 #include "context/relation.h"
+#include "manifest/config.h"
 #include "value/text.h"
 
 /* A test's argument that is one call of these needs no braces around it. */
@@ -138,7 +139,7 @@ copy_hooks(const Context *context, const char *key)
 
 	if (context->spec.node == NULL)
 		return NONE;
-	hooks = dict_get(context->spec.node->config, key);
+	hooks = config_hooks(context->spec.node, key);
 	return hooks.kind == VALUE_LIST ? value_copy(hooks) : value_list();
 }
 

@@ -32,7 +32,7 @@ is_of_kind(Value hook, const HookKind *kind)
 bool
 hooks_exist(const Build *build, HookTime time)
 {
-	Value hooks = dict_get(build->node->config, hook_kinds[time].key);
+	Value hooks = config_hooks(build->node, hook_kinds[time].key);
 
 	list_each(hook, hooks)
 	{
@@ -52,7 +52,7 @@ void
 hooks_run(Build *build, HookTime time)
 {
 	const HookKind *kind = &hook_kinds[time];
-	Value hooks = dict_get(build->node->config, kind->key);
+	Value hooks = config_hooks(build->node, kind->key);
 
 	if (context_find_override(build->context, "run_hooks"))
 	{

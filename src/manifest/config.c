@@ -330,6 +330,12 @@ config_merge(ResourceType type, Config base, Config nearer)
 }
 
 Value
+config_hooks(const Resource *node, const char *key)
+{
+	return (BUILT & (1 << node->type)) != 0 ? dict_get(node->config, key) : UNDEFINED;
+}
+
+Value
 config_place_to_value(Place place)
 {
 	return value_pair(value_string(place.path), value_int(place.line));

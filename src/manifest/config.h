@@ -81,6 +81,9 @@ extern Config config_merge(ResourceType type, Config base, Config nearer);
 
 extern Value config_place_to_value(Place place);
 
+/* Its "pre-hook" or "post-hook".  On a type that has none, that is a custom key of any shape. */
+extern Value config_hooks(const Resource *node, const char *key);
+
 /* Where the key was last set, or else where the node is. */
 extern Place config_place(const Resource *node, const char *key);
 

@@ -326,7 +326,7 @@ render_hooks(Draft *draft)
 {
 	for (size_t k = 0; k < lengthof(hook_keys); k++)
 	{
-		Value hooks = dict_get(draft->node.config, hook_keys[k]);
+		Value hooks = config_hooks(&draft->node, hook_keys[k]);
 
 		for (int i = 0; i < list_count(hooks); i++)
 			draft_render(draft,
