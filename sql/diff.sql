@@ -20,6 +20,7 @@ SELECT * FROM xform_diff('nothing', 'nothing', '{shop}');
 SELECT * FROM xform_diff('old', 'new', 'shop');
 SELECT * FROM xform_diff('old', 'new', 'shops');
 SELECT * FROM xform_diff('old', 'new', '');
+SELECT * FROM xform_diff('old', 0, 'shop');
 
 -- It reads with the caller's rights.
 CREATE ROLE regress_diff_reader;

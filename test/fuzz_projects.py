@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Gives the server projects with odd values in them, and reports those that it cannot cope with.
 
-Some are the projects of the cases, changed a little.  The others call what templates can call.
+Some are the projects of the cases, changed a little.  The others call what templates, or SQL,
+can call.
 """
 
 import argparse
@@ -14,6 +15,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from drivers.database import Database, SqlError, literal, scratch_database
 from drivers.engines import Xform, project_files
@@ -22,6 +24,32 @@ from run_cases import DEFAULT_PROJECT_FILE, Case, Player
 ROOT = Path(__file__).resolve().parent.parent
 TRIALS_A_STEP = 12
 CALLS_A_ROUND = 500
+
+PARENT = "{{ config(materialized='table', keep_builds=2) }} select 1 as id, 'a' as a"
+
+# Less the functions that reach beyond the transaction.
+INTERFACE_SQL = """
+    SELECT oid::regproc::text AS name, false AS is_view, pronargs - pronargdefaults AS required,
+           proargnames AS names, proargtypes::regtype[]::text[] AS types
+      FROM pg_proc
+     WHERE proname LIKE 'xform\\_%' AND proname NOT IN ('xform_load', 'xform_start_scheduler')
+    UNION ALL
+    SELECT attrelid::regclass::text, true, 1, array_agg(attname::text ORDER BY attnum),
+           array_agg(atttypid::regtype::text ORDER BY attnum)
+      FROM pg_attribute
+     WHERE attrelid IN (SELECT tgrelid FROM pg_trigger WHERE tgname LIKE 'write\\_%')
+     GROUP BY attrelid
+"""
+CONSTANTS = {
+    "text": ["'parent'", "'default'", "'manifest'", "'build'", "'1'"],
+    "text[]": ["'{}'::text[]", "'{NULL}'::text[]", "'{{id},{a}}'::text[]", "'{id}'::text[]"],
+    "boolean": ["true", "false"] * 9,
+    "integer": ["0", "1", "-1", "2147483647"] * 4,
+    "bigint": ["0", "1", "1", "-9223372036854775807"] * 4,
+    "timestamp with time zone": ["now()", "timestamptz 'infinity'", "timestamptz '-infinity'"],
+    "regclass": ["'analytics.parent'", "'pg_class_oid_index'", "'xform.runs'"],
+    "anyelement": ["1", "ROW(1)", "NULL::analytics.parent", "NULL::pg_class", "'{1}'::int[]"],
+}
 
 # What the server says of a fault in a program, and of a trial that does not end.
 INTERNAL = re.compile(
@@ -142,7 +170,8 @@ def find_functions(database: Database) -> list[str]:
     """Asks the server which of the names in each object's source file are its methods."""
     probes = "".join(
         f"{{% set it = {sample} %}} {{% for name in {names_in(f'context/{file}')} "
-        f"if it[name] is defined and it[name] is callable %}} {{% raw %}}\n{sample}{{% endraw %}}['{{{{ name }}}}'] {{% endfor %}}"
+        "if it[name] is defined and it[name] is callable %}"
+        f"{{% raw %}}\n{sample}{{% endraw %}}['{{{{ name }}}}'] {{% endfor %}}"
         for file, sample in OBJECTS
     )
     trial = Trial(
@@ -155,10 +184,52 @@ def at_run_time(template: str) -> str:
     return "select 1 -- {{ ref('parent') }} {% if execute %}" + template + "{% endif %}"
 
 
-def try_calls(player: Player) -> Iterator[str]:
+def build_parent(player: Player) -> None:
     (player.project / "models").mkdir()
-    (player.project / "models/parent.sql").write_text("select 1 as id, 'a' as a")
+    (player.project / "models/parent.sql").write_text(PARENT)
     player.engine.execute("run")
+
+
+def odd_constant(type_name: str) -> str:
+    value = random.choice(VALUES)
+    if random.random() < 0.1:
+        return f"NULL::{type_name.replace('anyelement', 'analytics.parent')}"
+    if type_name == "jsonb":
+        return literal(re.sub("none", "null", value).replace("'", '"')) + "::jsonb"
+    return random.choice([*CONSTANTS.get(type_name, []), literal(value.strip("'"))])
+
+
+def odd_statement(target: dict[str, Any]) -> str:
+    """Calls a function, or writes to a view."""
+    optional = range(target["required"], len(target["types"]))
+    chosen = random.sample(optional, min(len(optional), random.randint(1, 3)))
+    given = {
+        f'"{target["names"][i]}"': odd_constant(target["types"][i])
+        for i in [*range(target["required"]), *chosen]
+    }
+    name = target["name"]
+    if not target["is_view"]:
+        return f"SELECT {name}({', '.join(f'{key} => {given[key]}' for key in given)})"
+    columns, values = ", ".join(given), ", ".join(given.values())
+    return random.choice(
+        [
+            f"INSERT INTO {name} ({columns}) VALUES ({values})",
+            f"UPDATE {name} SET ({columns}) = ROW({values})",
+        ]
+    )
+
+
+def try_sql(player: Player) -> Iterator[str]:
+    build_parent(player)
+    database = player.engine.database
+    database.run("INSERT INTO xform.targets (name, schema) VALUES ('a', 'analytics')")
+    targets = random.choices(database.rows(INTERFACE_SQL), k=CALLS_A_ROUND)
+    statements = [f"{odd_statement(target)}; SELECT FROM xform_compile()" for target in targets]
+    yield from failures(database, [Trial("models/parent.sql", PARENT, sql) for sql in statements])
+
+
+def try_calls(player: Player) -> Iterator[str]:
+    build_parent(player)
     functions = find_functions(player.engine.database)
     calls = [at_run_time(f"{{{{ {odd_call(functions)} }}}}") for _ in range(CALLS_A_ROUND)]
     yield from failures(
@@ -175,8 +246,10 @@ def play_round(seed: int, cases: list[Path]) -> list[str]:
         (project / "dbt_project.yml").write_text(DEFAULT_PROJECT_FILE)
         player = Player(project, Xform(project, database))
 
-        if seed % 2:
+        if seed % 4 == 1:
             return list(try_calls(player))
+        if seed % 4 == 3:
+            return list(try_sql(player))
 
         # A case may be unable to make a role that its last playing left behind.
         with suppress(SqlError):

@@ -61,9 +61,13 @@ static Side
 side_open(const char *label, Oid relation)
 {
 	Side side = {label, relation, value_dict()};
+	Relation table = try_relation_open(relation, AccessShareLock);
 	TupleDesc columns;
 
-	relation_close(relation_open(relation, AccessShareLock), NoLock);
+	if (table == NULL)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+		        errmsg("relation with OID %u does not exist", relation));
+	relation_close(table, NoLock);
 	columns = relation_layout(relation);
 	for (int i = 0; i < columns->natts; i++)
 	{

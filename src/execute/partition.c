@@ -12,11 +12,14 @@
 #include "catalog/partition.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_publication.h"
+#include "nodes/makefuncs.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/partcache.h"
 #include "utils/rel.h"
 #include "utils/rls.h"
+#include "utils/ruleutils.h"
 
 #include "base/compat.h"
 #include "execute/declarations.h"
@@ -33,10 +36,9 @@
 #define SETTING_NOTE "partition_by"
 
 static const char *const leaves_sql =
-    "SELECT DISTINCT tableoid::pg_catalog.int8 FROM %s AS dbt_internal_dest WHERE %s";
+    "SELECT DISTINCT tableoid::pg_catalog.int8 FROM %s AS dbt_internal_dest WHERE (%s\n)%s";
 
-static const char *const survivor_sql =
-    "SELECT FROM %s AS dbt_internal_dest WHERE (%s\n) IS NOT TRUE LIMIT 1";
+static const char *const rows_sql = "SELECT FROM %s AS dbt_internal_dest WHERE (%s\n) %s LIMIT 1";
 
 static bool
 is_configured(const Build *build)
@@ -192,16 +194,47 @@ swap_leaves(const List *leaves, const List *twins)
 		swap_publish(lfirst_oid(leaf), lfirst_oid(twin));
 }
 
+/* Naming the bounds of the known leaves lets the planner skip those. */
 static List *
-leaves_with_rows(const Build *build, const char *condition)
+add_leaves_with_rows(const Build *build, List *known, const char *condition)
 {
-	SqlText sql = {psprintf(leaves_sql, build_relation_name(build), condition)};
-	Value found = query_fetch(&sql).rows;
-	List *leaves = NIL;
+	StringInfoData elsewhere;
+	ListCell *cell;
+	Value found;
 
+	initStringInfo(&elsewhere);
+	foreach(cell, known)
+	{
+		if (get_partition_qual_relid(lfirst_oid(cell)) == NULL)
+			return known;
+		appendStringInfo(&elsewhere, " AND NOT %s",
+		                 pg_get_partconstrdef_string(lfirst_oid(cell), "dbt_internal_dest"));
+	}
+	found = query_fetch(&(SqlText){psprintf(leaves_sql, build_relation_name(build), condition,
+	                                        elsewhere.data)})
+	            .rows;
 	list_each(row, found)
-		leaves = lappend_oid(leaves, (Oid) list_items(*row)[0].integer);
-	return leaves;
+		known = list_append_unique_oid(known, (Oid) list_items(*row)[0].integer);
+	return known;
+}
+
+static List *
+simplified(Node *condition)
+{
+	return make_ands_implicit(
+	    canonicalize_qual((Expr *) eval_const_expressions(NULL, condition), false));
+}
+
+/* The leaf is not read if its bounds prove it. */
+static bool
+all_rows_meet(Oid leaf, const char *condition)
+{
+	const Query *query =
+	    query_analyze(&(SqlText){psprintf(rows_sql, qualified_name(leaf), condition, "")});
+
+	return predicate_implied_by(simplified(query->jointree->quals),
+	                            simplified((Node *) get_partition_qual_relid(leaf)), false) ||
+	       run_sql(rows_sql, qualified_name(leaf), condition, "IS NOT TRUE").row_count == 0;
 }
 
 static bool
@@ -229,14 +262,13 @@ partition_find_replaceable(Build *build, const StagedTable *rows, const char *co
 
 	/* Other writers wait from here on: a row that one added to a leaf would be lost with it. */
 	LockRelationOid(build->relation, ShareRowExclusiveLock);
-	leaves = list_concat_unique_oid(partition_route_leaves(build->relation, rows),
-	                                leaves_with_rows(build, condition));
+	leaves = add_leaves_with_rows(build, partition_route_leaves(build->relation, rows), condition);
 	if (!can_swap(build, leaves))
 		return NIL;
 	foreach(cell, leaves)
 	{
 		LockRelationOid(lfirst_oid(cell), ShareRowExclusiveLock);
-		if (run_sql(survivor_sql, qualified_name(lfirst_oid(cell)), condition).row_count > 0)
+		if (!all_rows_meet(lfirst_oid(cell), condition))
 			return NIL;
 	}
 	return leaves;

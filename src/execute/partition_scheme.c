@@ -43,6 +43,9 @@ struct Scheme
 	const char *field; /* quoted */
 	Oid type;
 
+	/* SQL for a rounding of the field that is quick and keeps it in its range; may be NULL. */
+	const char *rough_sql;
+
 	/* SQL for the start of a row's range, or its listed value; the rest are about that "start". */
 	const char *start_sql;
 	const char *lower_sql;
@@ -112,6 +115,10 @@ read_time_range(Scheme *scheme)
 	const char *time = psprintf(
 	    scheme->type == TIMESTAMPTZOID ? "%s AT TIME ZONE 'UTC'" : "%s::timestamp", scheme->field);
 
+	scheme->rough_sql =
+	    scheme->type == DATEOID
+	        ? scheme->field
+	        : psprintf("date_bin('1 hour', %s, '0001-01-01 00:00+00')", scheme->field);
 	scheme->start_sql = psprintf("CASE WHEN isfinite(%s) THEN date_trunc('%s', %s) END",
 	                             scheme->field, unit->name, time);
 	scheme->lower_sql = "start::text || ' UTC'";
@@ -344,7 +351,12 @@ divide(const Scheme *scheme, const char *from)
 List *
 partition_scheme_divide(const Scheme *scheme, const StagedTable *rows)
 {
-	return divide(scheme, qualified_name(rows->relation));
+	const char *table = qualified_name(rows->relation);
+
+	return divide(scheme, scheme->rough_sql
+	                          ? psprintf("(SELECT DISTINCT %s AS %s FROM %s) AS rough",
+	                                     scheme->rough_sql, scheme->field, table)
+	                          : table);
 }
 
 List *

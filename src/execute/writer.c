@@ -29,11 +29,12 @@
 #define BATCH_ROWS 1000
 #define BATCH_BYTES ((Size) 256 * 1024)
 
-/* The pool holds a batch, and about a page more for each table.  More would outgrow the CPU's
+/* The pool holds a batch, and a little more for each table.  More would outgrow the CPU's
  * cache. */
-#define ROWS_PER_PILE 100
+#define ROWS_PER_PILE 40
 #define BYTES_PER_PILE ((Size) BLCKSZ)
 
+#define PILE_BLOCK_SIZE ((Size) 16 * 1024)
 #define RECENT_PILES 1021
 
 #define INSERT_OPTIONS (TABLE_INSERT_SKIP_FSM | TABLE_INSERT_FROZEN)
@@ -50,8 +51,8 @@ typedef struct Pile
 {
 	Oid relation; /* the hash key */
 	Relation table;
-	ColumnFeed *feeds; /* NULL if the rows have the table's layout */
-	TupleDesc layout;
+	ColumnFeed *feeds;    /* NULL if the rows have the table's layout */
+	TupleDesc layout;     /* shared where it can be, so that slots need not be changed */
 	MemoryContext memory; /* keeps its rows together, for the CPU's cache */
 	List *rows;           /* of HeapTuple */
 	BulkInsertStateData bulk;
@@ -61,7 +62,8 @@ typedef struct Pile
 struct RowWriter
 {
 	const RowSource *source;
-	Oid relation; /* for the rows that are not diverted */
+	TupleDesc columns; /* a copy of its own, which slots need not pin */
+	Oid relation;      /* for the rows that are not diverted */
 	HTAB *piles;
 	Pile *recent[RECENT_PILES]; /* quicker than the hash table */
 	List *waiting;              /* the piles that have rows */
@@ -124,7 +126,8 @@ prepare_feeds(Relation table, TupleDesc columns)
 			elog(ERROR, "staged table has no column \"%s\"", NameStr(from->attname));
 		feeds[to] =
 		    (ColumnFeed){.source = i, .cast = prepare_cast(from, TupleDescAttr(layout, to))};
-		is_direct = is_direct && to == i && feeds[to].cast == NULL;
+		is_direct = is_direct && to == i && feeds[to].cast == NULL &&
+		            from->attstorage == TupleDescAttr(layout, to)->attstorage;
 	}
 	return is_direct ? NULL : feeds;
 }
@@ -161,9 +164,11 @@ find_pile(RowWriter *writer, Oid relation)
 	*pile = (Pile){.relation = relation,
 	               .table = table_open(relation, AccessExclusiveLock),
 	               .bulk = *writer->fresh_bulk};
-	pile->memory = AllocSetContextCreate(writer->memory, "xform pile", ALLOCSET_START_SMALL_SIZES);
-	pile->feeds = prepare_feeds(pile->table, writer->source->columns);
-	pile->layout = CreateTupleDescCopy(RelationGetDescr(pile->table));
+	pile->memory = AllocSetContextCreate(writer->memory, "xform pile", 0, PILE_BLOCK_SIZE,
+	                                     ALLOCSET_DEFAULT_MAXSIZE);
+	pile->feeds = prepare_feeds(pile->table, writer->columns);
+	pile->layout =
+	    pile->feeds ? CreateTupleDescCopy(RelationGetDescr(pile->table)) : writer->columns;
 	if (RelationGetNumberOfBlocks(pile->table) == 0)
 		pile->written = palloc0(sizeof(WrittenRows));
 	MemoryContextSwitchTo(memory);
@@ -275,6 +280,7 @@ writer_open(Oid relation, const RowSource *source)
 	    .keysize = sizeof(Oid), .entrysize = sizeof(Pile), .hcxt = CurrentMemoryContext};
 
 	writer->source = source;
+	writer->columns = CreateTupleDescCopy(source->columns);
 	writer->relation = relation;
 	writer->piles = hash_create("xform piles", 1, &shape, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
 	writer->command = GetCurrentCommandId(true);
