@@ -89,9 +89,18 @@ VACUUM large;
 SELECT * FROM why('run -s large_copy');
 SELECT count(*) AS cached FROM xform.stored_tallies;
 
+-- A vast table is not read for the sake of a query that reads little of it.
+CREATE UNLOGGED TABLE vast (id int PRIMARY KEY, padding text) WITH (fillfactor = 10);
+INSERT INTO vast SELECT n, repeat('x', 500) FROM generate_series(1, 33000) n;
+INSERT INTO xform.models (name, sql) VALUES
+    ('vast_one', 'select * from vast where id = 1'),
+    ('vast_all', 'select max(padding) from vast');
+SELECT * FROM why('run -s vast_one vast_all');
+SELECT * FROM why('run -s vast_one vast_all');
+
 SET client_min_messages = warning;
 DROP EXTENSION xform CASCADE;
 DROP SCHEMA analytics CASCADE;
-DROP TABLE input, guarded, scratch, large;
+DROP TABLE input, guarded, scratch, large, vast;
 DROP FUNCTION opaque, plain, ticking;
 DROP SEQUENCE counter;

@@ -472,24 +472,32 @@ query_columns(const Query *query)
 }
 
 static PlannedStmt *
-plan_with(const SqlText *sql, Query *query, int options)
+plan_with(const char *text, const Query *query, int options)
 {
-	return pg_plan_query(linitial(pg_rewrite_query(copyObject(query))), sql->text, options, NULL);
+	List *rewritten = pg_rewrite_query(copyObject(unconstify(Query *, query)));
+
+	return pg_plan_query(linitial(rewritten), text, options, NULL);
 }
 
 static PlannedStmt *
 choose_plan(const SqlText *sql, Query *query)
 {
-	PlannedStmt *plan = plan_with(sql, query, CURSOR_OPT_PARALLEL_OK);
+	PlannedStmt *plan = plan_with(sql->text, query, CURSOR_OPT_PARALLEL_OK);
 	PlannedStmt *serial;
 
 	if (!plan->parallelModeNeeded || sql->parallel_row_cost == 0)
 		return plan;
-	serial = plan_with(sql, query, 0);
+	serial = plan_with(sql->text, query, 0);
 	return serial->planTree->total_cost <
 	               plan->planTree->total_cost + sql->parallel_row_cost * plan->planTree->plan_rows
 	           ? serial
 	           : plan;
+}
+
+double
+query_estimate_cost(const Query *query)
+{
+	return plan_with("", query, 0)->planTree->total_cost;
 }
 
 uint64

@@ -75,6 +75,9 @@ extern int64 query_run_parsed(const SqlText *sql, RawStmt *statement);
 extern Query *query_analyze(const SqlText *sql);
 extern TupleDesc query_columns(const Query *query);
 
+/* The planner's estimate for what query_analyze() returned, run by one process. */
+extern double query_estimate_cost(const Query *query);
+
 /* Runs what query_analyze() returned, in parallel if that pays, and returns the row count. */
 extern uint64 query_execute(const SqlText *sql, Query *query, DestReceiver *receiver);
 

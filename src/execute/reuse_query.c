@@ -35,7 +35,13 @@
 #include "common/bytes.h"
 #include "execute/reuse_function.h"
 #include "execute/reuse_query.h"
+#include "execute/reuse_rows.h"
 #include "execute/sql.h"
+
+/* Up to this size a fingerprint is taken whatever the query costs: reuse spares its children too.
+ */
+#define PAGES_ALWAYS_WORTHWHILE (256 * 1024 * 1024 / BLCKSZ)
+#define MOST_PROOF_TO_QUERY_COST 2
 
 typedef struct Survey
 {
@@ -398,16 +404,43 @@ survey_node(Node *node, Survey *survey)
 	return expression_tree_walker(node, survey_node, survey);
 }
 
+static double
+pages_to_fingerprint(const List *tables, bool is_rough)
+{
+	double pages = 0;
+	ListCell *cell;
+
+	foreach(cell, tables)
+		pages += fingerprint_page_count(lfirst_oid(cell), is_rough);
+	return pages;
+}
+
+/* A query may reach a few rows of a vast table by an index. */
+static bool
+is_cheaper_than_proof(const Query *query, const List *tables)
+{
+	double pages;
+
+	if (pages_to_fingerprint(tables, true) < PAGES_ALWAYS_WORTHWHILE)
+		return false;
+	pages = pages_to_fingerprint(tables, false);
+	return pages >= PAGES_ALWAYS_WORTHWHILE &&
+	       pages * seq_page_cost > MOST_PROOF_TO_QUERY_COST * query_estimate_cost(query);
+}
+
 QueryBasis *
 basis_of_query(const Query *query)
 {
 	Survey survey = {.basis = palloc0(sizeof(QueryBasis))};
 
 	initStringInfo(&survey.basis->code);
-	if (query &&
-	    !survey_tree((Node *) pg_rewrite_query(copyObject(unconstify(Query *, query))), &survey) &&
-	    survey.basis->parses_dates && survey.names_the_clock)
+	if (query == NULL ||
+	    survey_tree((Node *) pg_rewrite_query(copyObject(unconstify(Query *, query))), &survey))
+		return survey.basis;
+	if (survey.basis->parses_dates && survey.names_the_clock)
 		give_up(&survey, "it may read the text \"now\" as a time");
+	else if (is_cheaper_than_proof(query, survey.basis->tables))
+		give_up(&survey, "running it is quicker than checking its large inputs");
 	return survey.basis;
 }
 

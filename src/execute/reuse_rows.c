@@ -189,6 +189,29 @@ take_fingerprint(Oid oid, Snapshot snapshot)
 	return fingerprint;
 }
 
+BlockNumber
+fingerprint_page_count(Oid oid, bool is_rough)
+{
+	Relation table = table_open(oid, NoLock);
+	BlockNumber page_count = RelationGetNumberOfBlocks(table);
+	BlockNumber unread = page_count;
+
+	if (!is_rough && seals_are_worthwhile(table, page_count))
+	{
+		Value cached = tallies_load(table);
+		Seal seal;
+
+		for (uint64 first = 0; first < page_count; first += STRETCH_PAGES)
+		{
+			seal_read(table, (BlockNumber) (first / STRETCH_PAGES), &seal);
+			if (seal.name && !value_is_absent(dict_get(cached, seal.name)))
+				unread -= Min(seal.page_count, unread);
+		}
+	}
+	table_close(table, NoLock);
+	return unread;
+}
+
 const RowsFingerprint *
 moment_fingerprint(Moment *moment, Oid table)
 {

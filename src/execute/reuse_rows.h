@@ -28,6 +28,9 @@ typedef struct Moment
 /* The table must be a heap, locked since before the snapshot was taken. */
 extern const RowsFingerprint *moment_fingerprint(Moment *moment, Oid table);
 
+/* How many pages its fingerprint would read; a rough count is quicker, and may be too high. */
+extern BlockNumber fingerprint_page_count(Oid table, bool is_rough);
+
 /* Spares the next fingerprint the reading of a table that was empty and has been filled frozen. */
 typedef struct WrittenRows
 {
