@@ -200,6 +200,7 @@ add_leaves_with_rows(const Build *build, List *known, const char *condition)
 {
 	StringInfoData elsewhere;
 	ListCell *cell;
+	const char *sql;
 	Value found;
 
 	initStringInfo(&elsewhere);
@@ -210,9 +211,8 @@ add_leaves_with_rows(const Build *build, List *known, const char *condition)
 		appendStringInfo(&elsewhere, " AND NOT %s",
 		                 pg_get_partconstrdef_string(lfirst_oid(cell), "dbt_internal_dest"));
 	}
-	found = query_fetch(&(SqlText){psprintf(leaves_sql, build_relation_name(build), condition,
-	                                        elsewhere.data)})
-	            .rows;
+	sql = psprintf(leaves_sql, build_relation_name(build), condition, elsewhere.data);
+	found = query_fetch(&(SqlText){sql}).rows;
 	list_each(row, found)
 		known = list_append_unique_oid(known, (Oid) list_items(*row)[0].integer);
 	return known;

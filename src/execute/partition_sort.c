@@ -11,7 +11,6 @@
 #include "access/xact.h"
 #include "optimizer/optimizer.h"
 #include "partitioning/partdesc.h"
-#include "utils/memutils.h"
 #include "utils/partcache.h"
 #include "utils/rel.h"
 
@@ -19,7 +18,7 @@
 #include "execute/partition_route.h"
 #include "execute/partition_sort.h"
 
-/* No faster than this, or a scheme that wants too many would make them all before its refusal. */
+/* Partitions are made no faster, so that a small input that wants too many is refused at once. */
 #define ROWS_PER_NEW_PARTITION 1000
 
 typedef struct Sorter
@@ -36,13 +35,13 @@ typedef struct Sorter
 
 	/* Rows tend to come in runs. */
 	Datum last_field;
-	Oid last_choice; /* InvalidOid if that is only a pointer */
+	Oid last_choice; /* InvalidOid if the field is passed by reference */
 
 	Oid *twins; /* in the order of the leaves; NULL if rows go to the leaves themselves */
 
 	const Scheme *scheme; /* NULL if no partition may be made */
 	List *made;
-	int64 rows_until_next; /* partition may be made */
+	int64 rows_to_wait; /* before another may be made */
 	bool met_parallel_plan;
 } Sorter;
 
@@ -85,14 +84,14 @@ make_partition_for(Sorter *sorter, Datum field)
 	MemoryContext memory;
 	List *wanted;
 
-	if (sorter->scheme == NULL || sorter->rows_until_next > 0)
+	if (sorter->scheme == NULL || sorter->rows_to_wait > 0)
 		return false;
 	if (IsInParallelMode())
 	{
 		sorter->met_parallel_plan = true;
 		return false;
 	}
-	sorter->rows_until_next += ROWS_PER_NEW_PARTITION;
+	sorter->rows_to_wait += ROWS_PER_NEW_PARTITION;
 
 	memory = MemoryContextSwitchTo(sorter->memory);
 	table_close(sorter->table, NoLock);
@@ -114,7 +113,7 @@ choose_leaf(void *arg, const Datum *values, const bool *nulls)
 	int index;
 	Oid choice;
 
-	sorter->rows_until_next--;
+	sorter->rows_to_wait--;
 	if (nulls[sorter->field])
 		return InvalidOid;
 	if (OidIsValid(sorter->last_choice) && field == sorter->last_field)
@@ -188,7 +187,7 @@ partition_sort_anew(Build *build, Oid table, const Scheme *scheme, const RowSour
 	/* No table can be made under a parallel plan, and staged rows need no cast. */
 	if (sorter.met_parallel_plan || sorter.field < 0)
 	{
-		sorter.rows_until_next = 0;
+		sorter.rows_to_wait = 0;
 		others = sort_rows(&sorter, rows_of_table(others.relation));
 	}
 	make_partitions(&sorter, partition_scheme_divide(scheme, &others));

@@ -29,13 +29,12 @@
 #define BATCH_ROWS 1000
 #define BATCH_BYTES ((Size) 256 * 1024)
 
-/* The pool holds a batch, and a little more for each table.  More would outgrow the CPU's
- * cache. */
+/* Each further table adds this much to the pool; more would outgrow the CPU's cache. */
 #define ROWS_PER_PILE 40
 #define BYTES_PER_PILE ((Size) BLCKSZ)
 
 #define PILE_BLOCK_SIZE ((Size) 16 * 1024)
-#define RECENT_PILES 1021
+#define RECENT_PILES 1021 /* a prime, since the OIDs of partitions rise in steps */
 
 #define INSERT_OPTIONS (TABLE_INSERT_SKIP_FSM | TABLE_INSERT_FROZEN)
 
