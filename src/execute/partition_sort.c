@@ -11,6 +11,7 @@
 #include "access/xact.h"
 #include "optimizer/optimizer.h"
 #include "partitioning/partdesc.h"
+#include "utils/memutils.h"
 #include "utils/partcache.h"
 #include "utils/rel.h"
 
@@ -18,8 +19,9 @@
 #include "execute/partition_route.h"
 #include "execute/partition_sort.h"
 
-/* Partitions are made no faster, so that a small input that wants too many is refused at once. */
+/* Only so many are made while rows arrive, so that a scheme that wants too many is soon refused. */
 #define ROWS_PER_NEW_PARTITION 1000
+#define MOST_EARLY_PARTITIONS 750
 
 typedef struct Sorter
 {
@@ -27,7 +29,6 @@ typedef struct Sorter
 	Oid relation;
 	MemoryContext memory;
 
-	/* These are set while rows arrive. */
 	Relation table;
 	PartitionKey key;
 	PartitionDesc leaves;
@@ -69,12 +70,22 @@ find_field(const Sorter *sorter, TupleDesc columns)
 	           : -1;
 }
 
+/* The server reads all the table's bounds again after each change, and frees none of that work. */
 static void
 make_partitions(Sorter *sorter, List *wanted)
 {
-	sorter->made = list_concat(sorter->made,
-	                           partition_scheme_create_missing(sorter->build, sorter->relation,
-	                                                           wanted, list_length(sorter->made)));
+	MemoryContext scratch =
+	    AllocSetContextCreate(sorter->memory, "xform partition", ALLOCSET_DEFAULT_SIZES);
+	List *missing;
+
+	table_close(sorter->table, NoLock);
+	MemoryContextSwitchTo(scratch);
+	missing = partition_scheme_create_missing(sorter->build, sorter->relation, wanted,
+	                                          list_length(sorter->made));
+	open_table(sorter);
+	MemoryContextSwitchTo(sorter->memory);
+	sorter->made = list_concat(sorter->made, missing);
+	MemoryContextDelete(scratch);
 }
 
 /* Returns false if it is not the time for that. */
@@ -84,7 +95,8 @@ make_partition_for(Sorter *sorter, Datum field)
 	MemoryContext memory;
 	List *wanted;
 
-	if (sorter->scheme == NULL || sorter->rows_to_wait > 0)
+	if (sorter->scheme == NULL || sorter->rows_to_wait > 0 ||
+	    list_length(sorter->made) >= MOST_EARLY_PARTITIONS)
 		return false;
 	if (IsInParallelMode())
 	{
@@ -94,13 +106,11 @@ make_partition_for(Sorter *sorter, Datum field)
 	sorter->rows_to_wait += ROWS_PER_NEW_PARTITION;
 
 	memory = MemoryContextSwitchTo(sorter->memory);
-	table_close(sorter->table, NoLock);
 	wanted = partition_scheme_divide_one(sorter->scheme, field);
 
 	/* The default partition comes last: attaching any other would read all of its rows. */
 	if (strcmp(((const Partition *) linitial(wanted))->bound, "DEFAULT") != 0)
 		make_partitions(sorter, wanted);
-	open_table(sorter);
 	MemoryContextSwitchTo(memory);
 	return true;
 }
@@ -134,15 +144,10 @@ choose_leaf(void *arg, const Datum *values, const bool *nulls)
 static StagedTable
 sort_rows(Sorter *sorter, RowSource source)
 {
-	StagedTable others;
-
-	open_table(sorter);
 	sorter->field = find_field(sorter, source.columns);
 	if (sorter->field >= 0)
 		source.diverter = (RowDiverter){choose_leaf, sorter};
-	others = stage_local(sorter->build, &source);
-	table_close(sorter->table, NoLock);
-	return others;
+	return stage_local(sorter->build, &source);
 }
 
 StagedTable
@@ -151,6 +156,7 @@ partition_sort_into(Build *build, const RowSource *source, const List *leaves, c
 	Sorter sorter = {.build = build, .relation = build->relation};
 	const ListCell *leaf;
 	const ListCell *twin;
+	StagedTable others;
 
 	open_table(&sorter);
 	sorter.twins = palloc0(sizeof(Oid) * sorter.leaves->nparts);
@@ -162,8 +168,9 @@ partition_sort_into(Build *build, const RowSource *source, const List *leaves, c
 				sorter.twins[i] = lfirst_oid(twin);
 		}
 	}
+	others = sort_rows(&sorter, *source);
 	table_close(sorter.table, NoLock);
-	return sort_rows(&sorter, *source);
+	return others;
 }
 
 int64
@@ -176,6 +183,7 @@ partition_sort_anew(Build *build, Oid table, const Scheme *scheme, const RowSour
 	int64 row_count;
 	List *leaves;
 
+	open_table(&sorter);
 	make_partitions(&sorter, partition_scheme_fixed(scheme));
 
 	/* Staging a row costs about as much as passing it between processes. */
@@ -191,6 +199,7 @@ partition_sort_anew(Build *build, Oid table, const Scheme *scheme, const RowSour
 		others = sort_rows(&sorter, rows_of_table(others.relation));
 	}
 	make_partitions(&sorter, partition_scheme_divide(scheme, &others));
+	table_close(sorter.table, NoLock);
 	leaves = partition_leaves(table);
 	partition_route_rows(table, &others, leaves, leaves);
 	*partitions = sorter.made;

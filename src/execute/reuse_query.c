@@ -40,7 +40,7 @@
 
 /* Up to this size a fingerprint is taken whatever the query costs: reuse spares its children too.
  */
-#define PAGES_ALWAYS_WORTHWHILE (256 * 1024 * 1024 / BLCKSZ)
+#define PAGES_ALWAYS_WORTHWHILE (256.0 * 1024 * 1024 / BLCKSZ)
 #define MOST_PROOF_TO_QUERY_COST 2
 
 typedef struct Survey

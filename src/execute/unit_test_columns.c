@@ -55,17 +55,8 @@ static TupleDesc
 columns_of_table(Oid relid)
 {
 	Relation relation = relation_open(relid, AccessShareLock);
-	TupleDesc stored = RelationGetDescr(relation);
-	TupleDesc columns;
-	int count = 0;
+	TupleDesc columns = relation_live_columns(relid);
 
-	for (int i = 0; i < stored->natts; i++)
-		count += !TupleDescAttr(stored, i)->attisdropped;
-	columns = CreateTemplateTupleDesc(count);
-	count = 0;
-	for (int i = 0; i < stored->natts; i++)
-		if (!TupleDescAttr(stored, i)->attisdropped)
-			TupleDescCopyEntry(columns, (AttrNumber) ++count, stored, (AttrNumber) (i + 1));
 	relation_close(relation, AccessShareLock);
 	return columns;
 }

@@ -93,6 +93,12 @@ refused(
 	'SELECT xform_run()',
 	'models/m.sql' => q[{{ config(materialized='table',
 		partition_by={'method': 'hash', 'field': 'id', 'partitions': 1000000}) }} select 1 as id]);
+refused(
+	'a partition for each of many rows',
+	qr/m[.]sql:1: .*so many partitions/,
+	q{SET LOCAL xform.template_memory_limit = '32MB'; SELECT xform_run()},
+	'models/m.sql' => q[{{ config(materialized='table', partition_by={'method': 'list', 'field': 'id'}) }}
+		select generate_series(0, 2000000) / 1000 as id]);
 refused('too many retries', qr/retries_is_0_to_20/,
 	q{SELECT xform_schedule('s', '@daily', 'run'); UPDATE xform.schedules SET retries = 21});
 
