@@ -53,6 +53,8 @@ sub start
 	my ($self, @command) = @_;
 	my $result = { out => q{}, err => q{} };
 
+	# A shell has its background jobs ignore Ctrl-C, and the program would inherit that.
+	local $SIG{INT} = 'DEFAULT';
 	$result->{process} = IPC::Run::start(
 		\@command, \undef, \$result->{out}, \$result->{err},
 		init => sub { chdir $self->{root} },
