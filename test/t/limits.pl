@@ -95,10 +95,10 @@ refused(
 		partition_by={'method': 'hash', 'field': 'id', 'partitions': 1000000}) }} select 1 as id]);
 refused(
 	'a partition for each of many rows',
-	qr/m[.]sql:1: .*so many partitions/,
+	qr/m[.]sql:1: .*more than 5000 partitions/,
 	q{SET LOCAL xform.template_memory_limit = '32MB'; SELECT xform_run()},
 	'models/m.sql' => q[{{ config(materialized='table', partition_by={'method': 'list', 'field': 'id'}) }}
-		select generate_series(0, 2000000) / 1000 as id]);
+		select case when n < 800000 then n / 1000 else n end as id from generate_series(0, 810000) as n]);
 refused('too many retries', qr/retries_is_0_to_20/,
 	q{SELECT xform_schedule('s', '@daily', 'run'); UPDATE xform.schedules SET retries = 21});
 
