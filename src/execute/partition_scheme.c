@@ -388,9 +388,11 @@ partition_index_for(PartitionKey key, PartitionBoundInfo bounds, Datum field)
 		                                                    &field, &is_null) %
 		                       bounds->nindexes];
 	if (key->strategy == PARTITION_STRATEGY_RANGE)
-		return bounds
-		    ->indexes[1 + partition_range_datum_bsearch(key->partsupfunc, key->partcollation,
-		                                                bounds, 1, &field, &is_equal)];
+	{
+		offset = partition_range_datum_bsearch(key->partsupfunc, key->partcollation, bounds, 1,
+		                                       &field, &is_equal);
+		return bounds->indexes[offset + 1];
+	}
 	offset = partition_list_bsearch(key->partsupfunc, key->partcollation, bounds, field, &is_equal);
 	return offset >= 0 && is_equal ? bounds->indexes[offset] : -1;
 }
